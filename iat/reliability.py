@@ -6,7 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iat.scoring import TOO_FAST, Floats, Integers, Trials, ratio, score, standardise, treated_latencies
+from iat.scoring import (
+    TOO_FAST,
+    Algorithm,
+    Floats,
+    Trials,
+    divisor_latencies,
+    positions,
+    ratio,
+    rule_of,
+    score,
+    standardise,
+    treated_latencies,
+)
 
 
 @dataclass(frozen=True)
@@ -14,7 +26,7 @@ class Summary:
     """The statistics of a whole sample. One that cannot be computed is NaN."""
 
     people: int
-    complete: int  # people with trials in all four blocks
+    complete: int  # people with trials in all the scored blocks
     scored: int
     too_fast: int
     too_fast_rate: float  # among the complete
@@ -31,19 +43,20 @@ class Summary:
     alpha: float
 
 
-def summarise(trials: Trials, algorithm: str = "d1") -> Summary:
+def summarise(trials: Trials, algorithm: str | Algorithm = "d1") -> Summary:
     """Describe the sample. Reliability and alpha are over the scored people."""
-    scores = score(trials, algorithm)
+    rule = rule_of(algorithm)
+    scores = score(trials, rule)
     scored = scores.excluded == ""
     d = scores.d[scored]
-    recorded = scores.block_trials.sum(axis=1)
-    within_cut_offs = recorded - scores.timeouts - scores.below_floor
+    recorded = scores.usable + scores.timeouts + scores.below_floor
     complete = int((scores.block_trials > 0).all(axis=1).sum())
     too_fast = int((scores.excluded == TOO_FAST).sum())
 
-    latency = np.where(scored[trials.person], treated_latencies(trials, algorithm), np.nan)
-    r = _correlation(*split_halves(trials, latency))
-    practice, critical = _items(trials, latency)
+    trials = trials.after_lead_in(rule)
+    latency = np.where(scored[trials.person], treated_latencies(trials, rule), np.nan)
+    r = _correlation(*split_halves(trials, latency, rule))
+    items = _items(trials, latency, rule.pairs)
     return Summary(
         people=trials.people,
         complete=complete,
@@ -53,32 +66,29 @@ def summarise(trials: Trials, algorithm: str = "d1") -> Summary:
         timeouts=int(scores.timeouts.sum()),
         timeout_rate=float(ratio(scores.timeouts.sum(), recorded.sum())),
         below_floor_rate=float(ratio(scores.below_floor.sum(), recorded.sum())),
-        error_rate=float(ratio(scores.errors[scored].sum(), within_cut_offs[scored].sum())),
+        error_rate=float(ratio(scores.errors[scored].sum(), scores.usable[scored].sum())),
         mean_d=float(ratio(d.sum(), len(d))),
         sd_d=float(d.std(ddof=1)) if len(d) > 1 else math.nan,
         split_half_r=r,
         reliability=2 * r / (1 + r) if r > -1 + 1e-12 else math.nan,
-        alpha_practice=_alpha(practice),
-        alpha_critical=_alpha(critical),
-        alpha=_alpha(np.hstack([practice, critical])),
+        alpha_practice=_alpha(items[0]) if rule.pairs > 1 else math.nan,
+        alpha_critical=_alpha(items[-1]),
+        alpha=_alpha(np.hstack(items)),
     )
 
 
-def split_halves(trials: Trials, latency: Floats) -> tuple[Floats, Floats]:
+def split_halves(trials: Trials, latency: Floats, algorithm: str | Algorithm = "d1") -> tuple[Floats, Floats]:
     """Each person's D from the odd and from the even trials, once each block is sorted by stimulus."""
-    cells = trials.cells()
+    rule = rule_of(algorithm)
+    cells, divisor = trials.cells(rule.pairs), divisor_latencies(trials, latency, rule)
     stimuli, rank = np.unique(trials.stimulus, return_inverse=True)
     order = np.argsort(cells * len(stimuli) + rank, kind="stable")
-    cells, latency = cells[order], latency[order]
-    first = _positions(cells) % 2 == 0
-    odd, even = (standardise(cells[half], latency[half], trials.people)[2].mean(axis=1) for half in (first, ~first))
-    return odd, even
-
-
-def _positions(sorted_cells: Integers) -> Integers:
-    """Each trial's place in its block, from 0."""
-    sizes = np.bincount(sorted_cells)
-    return np.arange(len(sorted_cells)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    first = positions(cells[order]) % 2 == 0
+    odd, even = (
+        standardise(cells[half], latency[half], None if divisor is None else divisor[half], trials.people, rule.pairs)
+        for half in (order[first], order[~first])
+    )
+    return odd[2].mean(axis=1), even[2].mean(axis=1)
 
 
 def _correlation(x: Floats, y: Floats) -> float:
@@ -88,23 +98,23 @@ def _correlation(x: Floats, y: Floats) -> float:
     return float(np.corrcoef(x[both], y[both])[0, 1])
 
 
-def _items(trials: Trials, latency: Floats) -> tuple[Floats, Floats]:
-    """Compatible minus incompatible latency at each place in the practice blocks, and in the critical blocks."""
-    cells = trials.cells()
-    usable = np.bincount(cells[~np.isnan(latency)], minlength=trials.people * 4).reshape(trials.people, 4)
+def _items(trials: Trials, latency: Floats, pairs: int) -> list[Floats]:
+    """For each pair of blocks, the compatible minus the incompatible latency at each place in them."""
+    cells, size = trials.cells(pairs), trials.people * 2 * pairs
+    usable = np.bincount(cells[~np.isnan(latency)], minlength=size).reshape(trials.people, 2 * pairs)
     scored = usable.any(axis=1)
     if scored.sum() < 2:
-        return np.empty((0, 0)), np.empty((0, 0))
+        return [np.empty((0, 0))] * pairs
     widths = [Counter(counts.tolist()).most_common(1)[0][0] for counts in usable[scored].T]
     order = np.argsort(cells, kind="stable")
     cells, latency = cells[order], latency[order]
-    place = _positions(cells)
+    place = positions(cells)
     kept = place < max(widths)
-    grid = np.full((trials.people * 4, max(widths)), np.nan)
+    grid = np.full((size, max(widths)), np.nan)
     grid[cells[kept], place[kept]] = latency[kept]
-    blocks = grid.reshape(trials.people, 4, -1)
-    differences = (blocks[:, :2] - blocks[:, 2:])[scored]
-    return differences[:, 0, : min(widths[0], widths[2])], differences[:, 1, : min(widths[1], widths[3])]
+    blocks = grid.reshape(trials.people, 2 * pairs, -1)
+    differences = (blocks[:, :pairs] - blocks[:, pairs:])[scored]
+    return [differences[:, pair, : min(widths[pair], widths[pairs + pair])] for pair in range(pairs)]
 
 
 def _alpha(items: Floats) -> float:

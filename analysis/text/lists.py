@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from iat.tables import HEADER_SEARCH_ROWS, TableError, listing, name_key, read_table, read_text, tidy
+from iat.tables import HEADER_SEARCH_ROWS, TableError, list_lines, listing, name_key, read_table, read_text, tidy
 from iat.tables.sheets import SEPARATORS, is_workbook, load
 from iat.tables.spreadsheet import unguard
 
@@ -44,7 +44,7 @@ def _is_table(path: Path, lines: list[str], usual_column: str) -> bool:
 
 def _lines(path: Path) -> list[str]:
     """The file's lines, without comments or the empty cells and quotation marks that a spreadsheet adds."""
-    lines = (line.strip().rstrip("".join(SEPARATORS) + " ") for line in read_text(path).split("\n"))
+    lines = (line.rstrip("".join(SEPARATORS) + " ") for line in list_lines(read_text(path)))
     lines = (re.sub(r'^"([^"]*)"$', r"\1", line) for line in lines)
     return [line for line in lines if line and not line.startswith((";", "#", "sep="))]
 

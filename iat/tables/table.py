@@ -1,20 +1,22 @@
-"""The one reader of users' tables: CSV, TSV or xlsx, as a program wrote them or as Excel saved them again."""
+"""A user's table: its columns as text, numbers or booleans, and messages that name a row and a column."""
 
-import re
+import statistics
 import unicodedata
-from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from iat.tables import numerals, sheets
+from iat.tables import numerals
 from iat.tables.sheets import StoredNumber, TableError
 from iat.tables.spelling import NOT_A_TRUTH, name_key, truth
 
-HEADER_SEARCH_ROWS = 50
+NO_HEADER = "seems to have no header, since its first row looks like data; add a row above it that names the columns"
+
+# Nobody's usual answer is this quick.
+_TOO_FEW_MS = 100
 
 
 def listing(names: Iterable[str], limit: int = 40) -> str:
@@ -32,6 +34,7 @@ class Table:
     rows: list[list[str]]
     row_numbers: list[int]
     separator: str = ""
+    files: list[str] = field(default_factory=list)  # each row's file, in a table that was joined from several
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -43,19 +46,31 @@ class Table:
         found = [place for place, name in enumerate(self.header) if name_key(name) == name_key(column)]
         found = [place for place in found if self.header[place] == column] or found
         if not found:
-            raise TableError(f"{self.name}: there is no column {column!r}; the columns are {listing(self.header)}")
+            cause = f"there is no column {column!r}; the columns are {listing(self.header)}"
+            raise TableError(f"{self.name}: {cause}" + (f". The file {NO_HEADER}" if self.lacks_header() else ""))
         if len(found) > 1:
             raise TableError(f"{self.name}: columns {found[0] + 1} and {found[1] + 1} are both named {column!r}")
         return found[0]
+
+    def lacks_header(self) -> bool:
+        """Whether the row that was taken for the header is like the rows under it."""
+        names = [(name, [row[place].strip() for row in self.rows[:200]]) for place, name in enumerate(self.header)]
+        names = [(name, cells) for name, cells in names if name]
+        over_numbers = [name for name, cells in names if any(cells) and all(map(numerals.readings, cells))]
+        recurring = sum(name in cells for name, cells in names)
+        return all(map(numerals.readings, over_numbers)) if over_numbers else 2 * recurring > len(names)
 
     def text(self, column: str) -> list[str]:
         place = self.position(column)
         return [unicodedata.normalize("NFC", str(row[place]).strip()) for row in self.rows]
 
-    def numbers(self, column: str, *, otherwise: float | None = None) -> NDArray[np.float64]:
+    def numbers(
+        self, column: str, *, otherwise: float | None = None, milliseconds: bool = False
+    ) -> NDArray[np.float64]:
         """Read a column of numbers, with NaN for an empty or NA cell. Other text is an error, or becomes `otherwise`.
 
-        The rest of the column decides whether 1,234 has decimals or thousands.
+        The rest of the column decides whether 1,234 has decimals or thousands. Among `milliseconds`, whole numbers
+        such as 850 are enough to show that it has thousands.
         """
         place = self.position(column)
         cells = [row[place] for row in self.rows]
@@ -63,6 +78,8 @@ class Table:
         marks = {mark for values in typed.values() if len(values) == 1 for mark in values}
         numbers = np.empty(len(cells))
         known = {} if otherwise is None else {cell: otherwise for cell, values in typed.items() if not values}
+        if milliseconds and not marks:
+            known |= _thousands(cells, typed)
         for index, cell in enumerate(cells):
             if isinstance(cell, StoredNumber):
                 numbers[index] = float(cell)
@@ -85,14 +102,17 @@ class Table:
         """The row as the user sees it in a spreadsheet."""
         return self.row_numbers[index]
 
+    def file(self, index: int) -> str:
+        return self.files[index] if self.files else self.name
+
     def error(self, index: int, column: str, cause: str) -> TableError:
-        return TableError(f"{self.name}, row {self.row_number(index)}, column {column!r}: {cause}")
+        return TableError(f"{self.file(index)}, row {self.row_number(index)}, column {column!r}: {cause}")
 
     def select(self, keep: Iterable[bool]) -> "Table":
         """The rows for which `keep` is true, under their old row numbers."""
         kept = [index for index, wanted in enumerate(keep) if wanted]
         rows, numbers = [self.rows[index] for index in kept], [self.row_numbers[index] for index in kept]
-        return Table(self.name, self.header, rows, numbers, self.separator)
+        return replace(self, rows=rows, row_numbers=numbers, files=self.files and [self.files[index] for index in kept])
 
     def _number(self, index: int, column: str, cell: str, values: dict[str, float], marks: set[str]) -> float:
         if not values:
@@ -113,100 +133,47 @@ class Table:
         )
 
 
-def read_text(source: Path | bytes, *, name: str | None = None) -> str:
-    """A plain text file, such as a word list, with every line ending in \\n."""
-    name = name or sheets.file_name(source)
-    return re.sub(r"\r\n?", "\n", sheets.decode(sheets.load(source, name), name))
-
-
-def read_table(
-    source: Path | bytes,
-    *,
-    name: str | None = None,
-    expect: Sequence[str] = (),
-    known: Callable[[str], bool] | None = None,
-) -> Table:
-    """Read the table in a file, passing over title rows and sheets of notes.
-
-    The header is the row with the most column names that are in `expect`, all of which it must have, or for
-    which `known` is true. With no such name, it is the first row about as wide as the table.
-    """
-    name = name or sheets.file_name(source)
-    data = sheets.load(source, name)
-    wanted = set(map(name_key, expect))
-
-    def is_column(cell: str) -> bool:
-        return name_key(cell) in wanted or (known is not None and known(cell.strip()))
-
-    rows: Iterable[list[str]]
-    separator = ""
-    if sheets.is_workbook(data):
-        rows, start = _choose_sheet(sheets.workbook_sheets(data, name), name, is_column)
-    else:
-        text = sheets.decode(data, name)
-        found = {
-            mark: _find_header(sheets.text_rows(text, mark, name, strict=False), is_column)
-            for mark in sheets.SEPARATORS
-        }
-        separator = max(found, key=lambda mark: found[mark][0])
-        rows, start = sheets.text_rows(text, separator, name), found[separator][1]
-    table = _build(rows, start, name, separator)
-    for column in expect:
-        table.position(column)
-    return table
-
-
-def _find_header(rows: Iterable[list[str]], is_column: Callable[[str], bool]) -> tuple[tuple[int, int, int], int]:
-    """Find the header row. Returns its score (known names, rows that fit under it, width) and its index."""
-    filled = (
-        (index, row, cells)
-        for index, row in enumerate(rows)
-        if (cells := [cell for cell in row if cell.strip()]) and not cells[0].lower().startswith("sep=")
+def _thousands(cells: list[str], typed: dict[str, dict[str, float]]) -> dict[str, float]:
+    """The ambiguous cells as thousands, if the others are response times in ms and these would be too small."""
+    ambiguous = {cell: values for cell, values in typed.items() if numerals.is_ambiguous(values)}
+    if not ambiguous:
+        return {}
+    others = (
+        float(cell) if isinstance(cell, StoredNumber) else typed[cell].get(".", 0)
+        for cell in cells
+        if cell not in ambiguous
     )
-    top = list(islice(filled, HEADER_SEARCH_ROWS))
-    if not top:
-        return (0, 0, 0), 0
-    widest = max(len(cells) for _, _, cells in top)
-    names, _, _, header, start = max(
-        (len({cell for cell in cells if len(cell) < 200 and is_column(cell)}), len(cells) > widest / 2, -i, row, i)
-        for i, row, cells in top
-    )
-    fitting = sum(len(row) == len(header) > 1 for index, row, _ in top if index >= start)
-    return (names, fitting, len(header)), start
+    plain = [value for value in others if value > 0]
+    as_decimals = statistics.median(min(values.values()) for values in ambiguous.values())
+    if plain and as_decimals < _TOO_FEW_MS <= statistics.median(plain):
+        return {cell: max(values.values()) for cell, values in ambiguous.items()}
+    return {}
 
 
-def _choose_sheet(
-    book: dict[str, list[list[str]]], name: str, is_column: Callable[[str], bool]
-) -> tuple[list[list[str]], int]:
-    found = {title: _find_header(rows, is_column) for title, rows in book.items()}
-    if not found:
-        raise TableError(f"{name}: has no visible sheet")
-    best = max(found, key=lambda title: (found[title][0][0], found[title][0][2]))
-    alike = [title for title in found if found[title][0][0] == found[best][0][0] > 0]
-    if len(alike) > 1:
-        raise TableError(f"{name}: the sheets {listing(alike)} all look like the table; keep one, or save it as CSV")
-    return book[best], found[best][1]
+def join(name: str, tables: Sequence[Table]) -> Table:
+    """Put tables under one another, matching their columns by name. A column that one lacks is empty there."""
+    separators = {table.separator for table in tables}
+    joined = Table(name, [], [], [], separators.pop() if len(separators) == 1 else "")
+    places: dict[tuple[str, int], int] = {}
+    keys = [_column_keys(table.header) for table in tables]
+    for table, own in zip(tables, keys, strict=True):
+        for key, column in zip(own, table.header, strict=True):
+            if places.setdefault(key, len(places)) == len(joined.header):
+                joined.header.append(column)
+    for table, own in zip(tables, keys, strict=True):
+        sources = [own.index(key) if key in own else None for key in places]
+        same = own == list(places)
+        joined.rows += table.rows if same else [["" if at is None else row[at] for at in sources] for row in table.rows]
+        joined.row_numbers += table.row_numbers
+        joined.files += table.files or [table.name] * len(table)
+    return joined
 
 
-def _build(rows: Iterable[list[str]], start: int, name: str, separator: str) -> Table:
-    numbered = islice(enumerate(rows, 1), start, None)
-    header = [cell.strip() for cell in next(numbered, (0, []))[1]]
-    if not any(header):
-        raise TableError(f"{name}: is empty")
-    table = Table(name, header, [], [], separator)
-    width = len(header)
-    named = max(place for place, name in enumerate(header, 1) if name)
-    for number, row in numbered:
-        if not any(map(str.strip, row)):
-            continue
-        if len(row) != width:
-            # In a workbook, a note beside the table cannot have shifted any cell.
-            if separator and len(row) > width and any(map(str.strip, row[named:])):
-                raise TableError(
-                    f"{name}, row {number}: has {len(row)} cells but the header has {width}; "
-                    f"a cell that holds {separator!r} needs quotation marks around it"
-                )
-            row = (row + [""] * width)[:width]
-        table.rows.append(row)
-        table.row_numbers.append(number)
-    return table
+def _column_keys(header: list[str]) -> list[tuple[str, int]]:
+    """Each column's name, and how many of that name there have been."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for key in map(name_key, header):
+        seen[key] += 1
+        keys.append((key, seen[key]))
+    return keys

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from iat.tables import TableError, read_table, read_text
+from iat.tables import TableError, list_lines, read_table, read_text
+from iat.tables.table import join
 
 
 def workbook(**sheets):
@@ -40,6 +41,9 @@ SAVES = {
     "sep line": "sep=;\nitem;mean_rating\ncafé;1,5\nnurse;-2\n".encode(),
     "title": "Ratings, second wave;\n;\n ITEM ;Mean Rating\ncafé;1,5\n\nnurse;-2\n".encode(),
     "spaces": '"item", "mean_rating" \n"café", 1.5 \n nurse , -2\n'.encode(),
+    "fenced": "```csv\nitem,mean_rating\ncafé,1.5\nnurse,-2\n```\n".encode(),
+    "markdown": "| item | mean_rating |\n| --- | ---: |\n| café | 1.5 |\n| nurse | -2 |\n".encode(),
+    "fenced workbook": workbook(data=[["```"], *ROWS, ["```"]]),
     "workbook": workbook(data=ROWS),
     "notes first": workbook(notes=[["Read me"]], data=[["Title"], [], *([None, *row] for row in ROWS)]),
 }
@@ -141,3 +145,37 @@ def test_no_input_raises_another_error(data):
     with contextlib.suppress(TableError):
         table = read_table(data)
         assert all(len(table.numbers(column)) == len(table) for column in table.header)
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells", "values"),
+    [
+        (",", ["850", "1,129", "45,000"], [850, 1129, 45_000]),
+        (";", ["850", "1.129"], [850, 1129]),
+        (",", ["850", "1.129"], [850, 1129]),
+        (",", ["550", "516.667", "533.333"], [550, 516.667, 533.333]),
+        (";", ["0,850", "1,129"], [0.85, 1.129]),
+        (",", ["1", "1.129"], [1, 1.129]),
+    ],
+)
+def test_among_milliseconds_a_mark_before_three_digits_parts_thousands(separator, cells, values):
+    text = f"id{separator}x\n" + "".join(f'a{separator}"{cell}"\n' for cell in cells)
+    assert read_table(text.encode()).numbers("x", milliseconds=True).tolist() == values
+
+
+def test_a_file_without_a_header_is_told_so():
+    with pytest.raises(TableError, match="seems to have no header"):
+        read_table(b"ann,3,612\nann,3,580\n", expect=["rt"])
+    assert not read_table(b"who,block,rt\nann,3,580\n").lacks_header()
+
+
+def test_a_fence_is_no_entry_but_stays_inside_a_cell():
+    assert list_lines("```text\n nurse \n~~~;\n") == ["", "nurse", "", ""]
+    assert read_table(b"```\nitem\nnurse\n```\n", expect=["item"]).text("item") == ["nurse"]
+    assert read_table(b'id,text\n1,"a\n```\nb"\n').text("text") == ["a\n```\nb"]
+
+
+def test_tables_are_joined_by_their_columns_names():
+    table = join("both", [read_table(b"a,b\n1,2\n", name="one"), read_table(b"c,B,a\n5,4,3\n", name="two")])
+    assert (table.header, table.rows) == (["a", "b", "c"], [["1", "2", ""], ["3", "4", "5"]])
+    assert str(table.select([False, True]).error(0, "a", "is odd")) == "two, row 2, column 'a': is odd"

@@ -10,6 +10,8 @@ from experiment.study.questions import Choice, FreeText, Likert, NumberBox, Ques
 
 IMAGE_GAIN = 1.25
 CHECK_FAILURE_RATE = 0.08
+# Of the logarithm of a response time.
+LOG_SD = 0.25
 # Makes an upload from its term and its lean.
 PictureMaker = Callable[[str, int, Random], bytes]
 
@@ -41,6 +43,10 @@ class Mind:
         if self.rng.random() < (0.1 if medium == "image" else 0.5):
             return 0
         return 1 if self.rng.random() < 0.5 + 0.7 * stereotype(term) else -1
+
+    def response_ms(self, mean: float) -> float:
+        """A response time. Its SD is about a quarter of its mean."""
+        return mean * self.rng.lognormvariate(-(LOG_SD**2) / 2, LOG_SD)
 
     def fill_in(self, question: Question, item: str | None, nudge: Nudge | None = None) -> dict[str, str]:
         """Return the fields of a form that answer a question. `item` is None outside a repeat."""

@@ -90,6 +90,8 @@ class Recruitment(Section):
     """The reward's currency."""
     idle_minutes: Positive = Field(default=30, le=100_000)
     """Someone who has answered nothing for this long counts as idle."""
+    signed_links: bool = False
+    """Admit only those whose link Prolific has signed. Prolific offers this to some workspaces."""
     codes: Codes
     """The completion and return codes."""
     return_urls: dict[Ending, Words] = Field(default_factory=dict)
@@ -102,6 +104,8 @@ class Recruitment(Section):
                 raise ValueError(f"return_urls.{ending} must begin with https://")
         if self.recruiter == "sona" and "{id}" not in self.return_urls.get("finished", ""):
             raise ValueError("SONA needs return_urls.finished: its client-side completion URL, with survey_code={id}")
+        if self.signed_links and self.recruiter != "prolific":
+            raise ValueError('signed_links needs recruiter = "prolific"')
         return self
 
     @property

@@ -5,14 +5,13 @@ import math
 from typing import Any
 
 from experiment.steps.kind import Actor
-from experiment.steps.mind import Mind
+from experiment.steps.mind import LOG_SD, Mind
 from experiment.steps.nudges import Nudge
 from experiment.study.iat import Iat
 from iat.design import SCORED_BLOCKS
 
 IMAGE_IAT_MS = 20
 ERROR_RATE = 0.07
-_LOG_SD = 0.25
 
 
 def sort_block(actor: Actor, step: Iat, number: int) -> None:
@@ -34,7 +33,7 @@ def _planted_slowing(actor: Actor, nudge: Nudge) -> float:
 
 def _expected_d(base_ms: float, slowing: float) -> float:
     """From the mean and the variance of the latencies that `block_result` draws."""
-    stretch, spread = math.exp(_LOG_SD**2 / 2), math.exp(_LOG_SD**2) - 1
+    stretch, spread = math.exp(LOG_SD**2 / 2), math.exp(LOG_SD**2) - 1
     means = base_ms * stretch, (base_ms + slowing) * stretch
     of_errors = ERROR_RATE * ((1 - ERROR_RATE) * 400**2 + 300**2 / 12)
     variance = spread * (means[0] ** 2 + means[1] ** 2) / 2 + of_errors + (slowing * stretch) ** 2 / 4
@@ -60,7 +59,7 @@ def block_result(
         slowing = (mind.iat_effect_ms + IMAGE_IAT_MS * mind.saw_images_of_items) * incompatible
     trials = []
     for trial in plan["trials"]:
-        first = round(max(310, (mind.base_ms + slowing) * mind.rng.lognormvariate(0, _LOG_SD)), 1)
+        first = round(max(310, mind.response_ms((mind.base_ms + slowing) * math.exp(LOG_SD**2 / 2))), 1)
         wrong = mind.rng.random() < ERROR_RATE
         other_side = "left" if trial["side"] == "right" else "right"
         trials.append(

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from experiment.participants.quality import FLAGS, flags_of
 from experiment.recruiters.demographics import FIELDS
+from experiment.steps.kind import order_hand
 from experiment.steps.kinds import KINDS
-from experiment.steps.plan import order_hand
 from experiment.steps.records import Record, all_records
 from experiment.storage.tidy import Column, ColumnType, Table, question_column, seconds_between, simulated_column
 from experiment.study import Study
@@ -106,7 +106,7 @@ def _factor(study: Study, factor: str) -> Column[Record]:
 
 def _order(study: Study, step: Order) -> Column[Record]:
     def order(record: Record) -> str:
-        return " ".join(record.participant.dealt.get(order_hand(step), ()))
+        return " ".join(record.participant.dealt.get(order_hand(step.id), ()))
 
     return Column(f"order_{step.id}", "string", "The ids of its steps, in the order that they were dealt.", order)
 

@@ -29,6 +29,11 @@ _WORDS_A_SECOND = 3.5
 _SECONDS_AN_ANSWER = 6
 
 
+def order_hand(step_id: str) -> str:
+    """The hand that holds the order of a step's parts."""
+    return f"order:{step_id}"
+
+
 @dataclass(frozen=True)
 class Deal:
     """Cards that a participant is dealt at consent, in balance with the others in their condition.
@@ -97,6 +102,10 @@ class Kind(Generic[AStep]):
     def pages(self, page: Page[AStep]) -> Iterable[Page[AStep]]:
         """Its pages in one round, given the plain one."""
         return [page]
+
+    def takes_touch(self, step: AStep) -> bool:
+        """Whether this step can be done on a touch screen, though its kind otherwise needs a keyboard."""
+        return False
 
     def has_practice(self, step: AStep) -> bool:
         """Whether, in a repeat, it has a practice page before the first round."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from experiment.steps.entry import ConsentKind, KeyboardKind
-from experiment.steps.iat import IatKind
+from experiment.steps.iat import BriefIatKind, IatKind, SingleIatKind
 from experiment.steps.kind import Kind
 from experiment.steps.questions import QuestionsKind
 from experiment.steps.search import SearchKind
@@ -18,4 +18,6 @@ KINDS: dict[str, Kind[Any]] = {
     "questions": QuestionsKind(),
     "show": ShowKind(),
     "iat": IatKind(),
+    "brief_iat": BriefIatKind(),
+    "single_iat": SingleIatKind(),
 }

@@ -1,6 +1,7 @@
 """How a simulated person answers. The effects are invented, to give a rehearsal's report something to show."""
 
 from collections.abc import Callable
+from functools import cached_property
 from random import Random
 
 from experiment.steps import made_up
@@ -10,6 +11,7 @@ from experiment.study.questions import Choice, FreeText, Likert, NumberBox, Ques
 
 IMAGE_GAIN = 1.25
 CHECK_FAILURE_RATE = 0.08
+PHONE_SHARE = 0.3
 # Of the logarithm of a response time.
 LOG_SD = 0.25
 # Makes an upload from its term and its lean.
@@ -36,6 +38,11 @@ class Mind:
         self.hands: dict[str, list[str]] = {}
         self._saw_images_of: str | None = None
         self._attitudes: dict[str, float] = {}
+
+    @cached_property
+    def has_phone(self) -> bool:
+        """Whether they tap where a step allows it."""
+        return self.rng.random() < PHONE_SHARE
 
     def search(self, term: str, medium: str) -> int:
         """Look at results, and return the lean of the one to hand in: -1, 0 or 1."""

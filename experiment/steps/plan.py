@@ -5,7 +5,7 @@ from itertools import permutations
 from typing import Any
 
 from experiment.steps.entry import CONSENT, KEYBOARD
-from experiment.steps.kind import Deal, Kind
+from experiment.steps.kind import Deal, Kind, order_hand
 from experiment.steps.kinds import KINDS
 from experiment.steps.page import Page, PageName
 from experiment.study import Study
@@ -35,11 +35,16 @@ def is_end(step: Step) -> bool:
 
 def needs_keyboard(study: Study, wave: int) -> bool:
     """Whether any condition does. All then get the check, so that it turns the same people away from each."""
-    return any(KINDS[kind].needs_keyboard for kind in study.timelines.kinds(wave) & KINDS.keys())
+    return any(kind.needs_keyboard for kind in _kinds_without_touch(study, wave))
 
 
 def suits_phones(study: Study, wave: int) -> bool:
-    return all(KINDS[kind].suits_phones for kind in study.timelines.kinds(wave) & KINDS.keys())
+    return all(kind.suits_phones for kind in _kinds_without_touch(study, wave))
+
+
+def _kinds_without_touch(study: Study, wave: int) -> Iterator[Kind[Any]]:
+    steps = (placed.step for placed in study.timelines.distinct() if placed.wave == wave and not placed.step.children)
+    return (kind_of(step) for step in steps if not kind_of(step).takes_touch(step))
 
 
 def entry_pages(study: Study, wave: int) -> list[Page[Any]]:
@@ -71,7 +76,7 @@ def structure_deals(study: Study, condition: str) -> Iterator[Deal]:
             elif isinstance(step, Order):
                 ids = [child.step.id for child in placed.children]
                 orders = [" ".join(order) for order in _balanced_orders(ids)]
-                yield Deal(order_hand(step), [(ids, len(ids)) if step.order == "random" else (orders, 1)])
+                yield Deal(order_hand(step.id), [(ids, len(ids)) if step.order == "random" else (orders, 1)])
 
 
 def page_deals(study: Study, condition: str, hands: Hands) -> list[Deal]:
@@ -79,10 +84,6 @@ def page_deals(study: Study, condition: str, hands: Hands) -> list[Deal]:
     pages = (page for wave in range(1, study.wave_count + 1) for page in plan(study, condition, wave, hands)[:-1])
     deals = {deal.hand: deal for page in pages for deal in kind_of(page.step).deals(study, page)}
     return sorted(deals.values(), key=lambda deal: deal.rank)
-
-
-def order_hand(step: Order) -> str:
-    return f"order:{step.id}"
 
 
 def every_page(study: Study, wave: int) -> list[PageName]:
@@ -140,7 +141,7 @@ class _Planner:
             elif isinstance(step, Repeat):
                 yield from self._rounds(node, step)
             elif isinstance(step, Order):
-                order = " ".join(self.hands.get(order_hand(step), step.steps)).split()
+                order = " ".join(self.hands.get(order_hand(step.id), step.steps)).split()
                 children = sorted(node.children, key=lambda child: order.index(child.step.id))
                 yield from self.pages(children, number, rounds, item)
             else:

@@ -1,18 +1,21 @@
-"""The keys of an Implicit Association Test."""
+"""The keys of the sorting tasks: the IAT, the Brief IAT and the single-category IAT."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from experiment.study.measures import Measure
 from experiment.study.parts import Count, Section, WordList, Words, no_repeats
 from experiment.study.steps import PageStep
-from iat.design import CATEGORIES, DEFAULT_LENGTHS, Category, check_lengths
+from iat.design import CATEGORIES, TASKS, Category, Task, check_lengths
+from iat.scoring import algorithm_for, rule_of
 
 if TYPE_CHECKING:
     from experiment.study.model import Study
     from experiment.study.timeline import Placed
+
+INPUTS = ("keyboard", "touch", "mixed")
 
 
 class Stimuli(Section):
@@ -36,27 +39,34 @@ class Stimuli(Section):
         return self
 
 
-class IatKeys(Section):
+def _balanced(task: str) -> AfterValidator:
+    def check(lengths: tuple[int, ...]) -> tuple[int, ...]:
+        check_lengths(lengths, task)
+        if max(lengths) > 400:
+            raise ValueError("a block may have at most 400 trials")
+        return lengths
+
+    return AfterValidator(check)
+
+
+class _OneTarget(Section):
     target_a: Stimuli
     """D is positive when this target goes faster with attribute A."""
+
+
+class _TwoTargets(_OneTarget):
     target_b: Stimuli
     """The other target."""
+
+
+class _SharedKeys(_OneTarget):
     attribute_a: Stimuli
     """The first attribute."""
     attribute_b: Stimuli
     """The other attribute."""
-    blocks: tuple[Count, ...] = DEFAULT_LENGTHS
-    """The number of trials in each of the seven blocks."""
+    blocks: tuple[Count, ...]
     pause_ms: int = Field(default=250, strict=True, ge=0, le=5000)
     """The pause before each stimulus."""
-
-    @field_validator("blocks")
-    @classmethod
-    def _balanced(cls, lengths: tuple[int, ...]) -> tuple[int, ...]:
-        check_lengths(lengths)
-        if max(lengths) > 400:
-            raise ValueError("a block may have at most 400 trials")
-        return lengths
 
     @model_validator(mode="after")
     def _each_stimulus_has_one_side(self) -> Self:
@@ -66,31 +76,87 @@ class IatKeys(Section):
 
     @property
     def categories(self) -> dict[Category, Stimuli]:
-        return {category: getattr(self, category) for category in CATEGORIES}
+        return {category: getattr(self, category) for category in CATEGORIES if category in type(self).model_fields}
 
     @property
     def pictures(self) -> list[str]:
         return [picture for stimuli in self.categories.values() for picture in stimuli.pictures]
 
 
-class Iat(IatKeys, PageStep):
-    """A seven-block Implicit Association Test, which needs a keyboard."""
+class IatKeys(_SharedKeys, _TwoTargets):
+    blocks: Annotated[tuple[Count, ...], _balanced("iat")] = TASKS["iat"].lengths
+    """The number of trials in each of the seven blocks."""
 
-    kind: Literal["iat"]
+
+class Sorting(_SharedKeys, PageStep):
+    """A step of any of the sorting tasks. Its `kind` is the task's name."""
+
+    touch: bool = False
+    """Whether people on phones and tablets may answer by tapping. Without it, the task needs a keyboard."""
+
+    @property
+    def design(self) -> Task:
+        return TASKS[self.kind]
+
+    @property
+    def deadline(self) -> int | None:
+        """The milliseconds after which a trial ends unanswered. Without any, a trial lasts until the correct key."""
+        return None
+
+    def algorithm(self, study: "Study") -> str:
+        return algorithm_for(self.kind, study.analysis.iat_algorithm)
+
+    def measures_input(self, study: "Study") -> bool:
+        """Whether anyone, in any condition, may tap."""
+        return any(step.touch for step in study.versions_of(study.steps_like(Sorting)[self.id]))
 
     def fixed_texts(self) -> Iterable[tuple[str, str]]:
         return [(key, text) for key, stimuli in self.categories.items() for text in (stimuli.label, *stimuli.words)]
 
     def summary(self, study: "Study") -> str:
-        a, b, first, second = (stimuli.label for stimuli in self.categories.values())
-        return f"{a} or {b}, {first} or {second}; {sum(self.blocks)} trials"
+        *targets, first, second = (stimuli.label for stimuli in self.categories.values())
+        return f"{' or '.join(targets)}, {first} or {second}; {sum(self.blocks)} trials{'; keys or touch' * self.touch}"
 
     def problems(self, study: "Study", placed: "Placed") -> Iterable[str]:
         if placed.repeat:
             yield f"kind: it is inside the repeat “{placed.repeat.id}”, and a sorting task cannot be repeated by item"
 
     def measures(self, study: "Study") -> Iterable[Measure]:
+        algorithm = self.algorithm(study)
+        score = f"The {self.design.title}'s score{f' ({algorithm.upper()})' * (algorithm != self.kind)}"
         faster = f"{self.target_a.label} shares a key with {self.attribute_a.label}"
-        yield Measure(
-            self.id, "d", f"The IAT's score ({study.analysis.iat_algorithm.upper()}); positive if faster when {faster}."
-        )
+        yield Measure(self.id, "d", f"{score}; positive if faster when {faster}.")
+        if least := rule_of(algorithm).min_accuracy:
+            yield Measure(
+                self.id, "low_accuracy", f"1 if under {least:.0%} of the answers in a scored block were correct."
+            )
+        if self.measures_input(study):
+            yield Measure(self.id, "input", "How the scored blocks were answered.", INPUTS)
+
+
+class Iat(IatKeys, Sorting):
+    """A seven-block Implicit Association Test."""
+
+    kind: Literal["iat"]
+
+
+class BriefIat(Sorting, _TwoTargets):
+    """A Brief IAT, in which attribute A and one target at a time take the right key, and all else the left."""
+
+    kind: Literal["brief_iat"]
+    blocks: Annotated[tuple[Count, ...], _balanced("brief_iat")] = TASKS["brief_iat"].lengths
+    """The trials of the practice block (even), and of each of the four scored ones (a multiple of 4, from 8)."""
+
+
+class SingleIat(Sorting):
+    """A single-category IAT, in which one target shares a key with each attribute in turn."""
+
+    kind: Literal["single_iat"]
+    blocks: Annotated[tuple[Count, ...], _balanced("single_iat")] = TASKS["single_iat"].lengths
+    """The practice and the scored trials of the first stage, and then of the second. Each is a multiple of 24."""
+    deadline_ms: int = Field(default=TASKS["single_iat"].deadline_ms or 0, strict=True, ge=500, le=10_000)
+    """How long a stimulus waits for an answer."""
+
+    @property
+    def deadline(self) -> int:
+        return self.deadline_ms

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from experiment.study import limits
 from experiment.study.hands import Need, least_dealt
-from experiment.study.iat import Iat
+from experiment.study.iat import BriefIat, Iat, SingleIat
 from experiment.study.materials import Pool, fold
 from experiment.study.measures import Measure
 from experiment.study.parts import Count, Id, Ids, Number, Section, Words, undefined
@@ -186,4 +186,6 @@ class Show(_WithText):
             yield Measure(self.id, f"picked_{attribute}_{value}", meaning)
 
 
-AnyStep = Annotated[Text | Questions | Search | Show | Iat | Repeat | Order, Field(discriminator="kind")]
+AnyStep = Annotated[
+    Text | Questions | Search | Show | Iat | BriefIat | SingleIat | Repeat | Order, Field(discriminator="kind")
+]

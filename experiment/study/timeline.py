@@ -61,9 +61,6 @@ class Timelines:
             for wave, ids in enumerate([study.timeline, *(later.timeline for later in study.waves)], 1):
                 self._steps[condition.id, wave] = {}
                 self._trees[condition.id, wave] = list(self._place(ids, condition, wave, (), 1))
-        self._kinds = {wave: set[str]() for wave in range(1, study.wave_count + 1)}
-        for placed in self:
-            self._kinds[placed.wave].add(placed.step.kind)
         self.go_by_answers = any(placed.asked_for for placed in self)
 
     def tree(self, condition: str, wave: int) -> list[Placed]:
@@ -78,10 +75,6 @@ class Timelines:
         waves = (wave, *range(1, self._study.wave_count + 1))
         steps = (placed.step for each in waves for placed in self._steps[condition, each].values())
         return next((step.count(self._study) for step in steps if isinstance(step, Repeat)), None)
-
-    def kinds(self, wave: int) -> set[str]:
-        """The kinds of step that any condition has in that wave."""
-        return self._kinds[wave]
 
     def __iter__(self) -> Iterator[Placed]:
         """Every step of every condition in every wave."""

@@ -1,20 +1,24 @@
-// Shows and times one IAT block. It makes no request, and knows nothing of the server.
+// Shows and times one block of any sorting task. It makes no request, and knows nothing of the server.
 
-import { letterOf } from "../common/keys.js";
+import { onPress } from "./iat-presses.js";
 
 /**
- * @typedef {"left" | "right"} Side
+ * @typedef {import("./iat-presses.js").Side} Side
  * @typedef {{ stimulus: number, side: Side }} Trial `stimulus` is a place in the list of elements
- * @typedef {{ stimulus: number, first_side: Side, first_latency_ms: number, latency_ms: number, lost_focus: boolean }} Answer
- * @typedef {{ stage: HTMLElement, cross: HTMLElement, stimuli: HTMLElement[], trials: Trial[], pauseMs: number }} Block
- *   `stage` shows one stimulus at a time, and `cross` is unhidden after a wrong key
+ * @typedef {{ first_side: Side | null, first_latency_ms: number | null, latency_ms: number | null, touched?: boolean }} Timing
+ * @typedef {Timing & { stimulus: number, lost_focus: boolean }} Answer
+ * @typedef {object} Block
+ * @property {HTMLElement} stage shows one stimulus at a time
+ * @property {HTMLElement} cross is unhidden after a wrong answer
+ * @property {HTMLElement[]} stimuli
+ * @property {Trial[]} trials
+ * @property {number} pauseMs
+ * @property {HTMLElement} [areas] takes taps
+ * @property {{ ms: number, circle: HTMLElement, reminder: HTMLElement }} [deadline] with one, the first answer ends a trial
  */
 
-/** @type {Record<string, Side | undefined>} */
-const SIDES = { e: "left", i: "right" };
-// How far a key event's stamp may be from the clock: ahead by a coarse clock's step, or behind on a very busy page.
-const MOST_AHEAD_MS = 20;
-const MOST_BEHIND_MS = 5000;
+const FEEDBACK_MS = 150;
+const REMINDER_MS = 500;
 
 /**
  * @param {Block} block
@@ -37,9 +41,14 @@ export async function runBlock(block) {
     block.cross.hidden = true;
     block.stage.replaceChildren("+");
     const onset = await showAfterPause(block, block.stimuli[trial.stimulus], frameGaps);
-    const { handlerTimed, ...timing } = await correctKey(trial.side, onset, block.cross);
+    const { handlerTimed, ...timing } = await response(block, trial.side, onset);
     if (handlerTimed) handlerTimedTrials += 1;
     answers.push({ stimulus: trial.stimulus, ...timing, lost_focus: lostFocus });
+    if (block.deadline) {
+      const sign = timing.first_side === trial.side ? block.deadline.circle : block.cross;
+      block.stage.replaceChildren();
+      await (timing.first_side ? flash(sign, FEEDBACK_MS) : flash(block.deadline.reminder, REMINDER_MS));
+    }
   }
   window.removeEventListener("blur", noteLoss);
   document.removeEventListener("visibilitychange", noteLoss);
@@ -96,46 +105,49 @@ function showAfterPause(block, stimulus, frameGaps) {
 }
 
 /**
- * When a key was pressed. A busy page adds nothing to the event's own stamp, so that is used unless it cannot be right:
- * some browsers give 0, or count from another origin than the clock's.
- * @param {KeyboardEvent} event
- * @returns {{ time: number, stamped: boolean }}
- */
-function timeOf({ timeStamp }) {
-  const now = performance.now();
-  const stamped = timeStamp > Math.max(0, now - MOST_BEHIND_MS) && timeStamp <= now + MOST_AHEAD_MS;
-  return { time: stamped ? timeStamp : now, stamped };
-}
-
-/**
+ * Waits for the correct side or, if the block has a deadline, for the first side or that deadline.
+ * @param {Block} block
  * @param {Side} correct
  * @param {number} onset
- * @param {HTMLElement} cross
- * @returns {Promise<{ first_side: Side, first_latency_ms: number, latency_ms: number, handlerTimed: boolean }>}
+ * @returns {Promise<Timing & { handlerTimed: boolean }>}
  */
-function correctKey(correct, onset, cross) {
+function response({ cross, areas, deadline }, correct, onset) {
+  const listening = new AbortController();
   return new Promise((resolve) => {
-    /** @type {{ first_side: Side, first_latency_ms: number } | undefined} */
+    /** @type {{ first_side: Side, first_latency_ms: number, touched: boolean } | undefined} */
     let first;
     let handlerTimed = false;
-    /** @param {KeyboardEvent} event */
-    const onKey = (event) => {
-      const { time, stamped } = timeOf(event);
-      const side = SIDES[letterOf(event)];
-      // A press stamped before the onset was queued during the pause.
-      if (!side || time < onset) return;
-      if (!stamped && (!first || side === correct)) handlerTimed = true;
+    onPress(areas, listening.signal, ({ side, time, stamped, touched }) => {
       const latency = rounded(time - onset);
-      first ??= { first_side: side, first_latency_ms: latency };
-      if (side === correct) {
-        window.removeEventListener("keydown", onKey);
+      // A press stamped before the onset was queued during the pause.
+      if (time < onset || (deadline && latency > deadline.ms)) return;
+      if (!stamped && (!first || side === correct)) handlerTimed = true;
+      first ??= { first_side: side, first_latency_ms: latency, touched };
+      if (side === correct || deadline) {
+        listening.abort();
         resolve({ ...first, latency_ms: Math.max(latency, first.first_latency_ms), handlerTimed });
       } else {
         cross.hidden = false;
       }
+    });
+    if (!deadline) return;
+    const giveUp = () => {
+      listening.abort();
+      resolve({ first_side: null, first_latency_ms: null, latency_ms: null, handlerTimed });
     };
-    window.addEventListener("keydown", onKey);
+    // On a busy page, a press that was in time may still be queued when the timer fires. It is handled before a frame.
+    setTimeout(() => requestAnimationFrame(giveUp), deadline.ms);
   });
+}
+
+/**
+ * @param {HTMLElement} sign
+ * @param {number} ms
+ */
+async function flash(sign, ms) {
+  sign.hidden = false;
+  await new Promise((resolve) => setTimeout(resolve, ms));
+  sign.hidden = true;
 }
 
 /** @param {number} value */

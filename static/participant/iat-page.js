@@ -1,21 +1,23 @@
-// The page around one IAT block: its instructions, recording the start, and saving the result.
+// The page around one block of a sorting task: its instructions, recording the start, and saving the result.
 
 import { part } from "../common/dom.js";
 import { saveDraft } from "./drafts.js";
 import { clockStep, runBlock } from "./iat-block.js";
+import { claimTaps, isTap } from "./iat-presses.js";
 import { claimTyping, isComposing, isTouchOnly } from "../common/keys.js";
 import { loadPicture } from "./network.js";
 import { offerRetry, showStatus } from "./status.js";
 
 /**
  * @typedef {{ word?: string, attribute?: boolean, picture?: string }} Stimulus
- * @typedef {{ pauseMs: number, stimuli: Stimulus[], trials: import("./iat-block.js").Trial[] }} Plan
+ * @typedef {{ pauseMs: number, deadlineMs?: number, stimuli: Stimulus[], trials: import("./iat-block.js").Trial[] }} Plan
  */
 
 /** @param {import("./study.js").Page} page */
 export async function setUpIat({ form, signal, send, submit }) {
   claimTyping(signal);
   const task = part(form, ".iat", HTMLElement);
+  const areas = "touch" in task.dataset ? setUpTouch(task, signal) : undefined;
   const result = part(form, "[name=result]", HTMLInputElement);
   if (result.value) {
     // The block was finished before a reload, but never reached the server.
@@ -28,9 +30,9 @@ export async function setUpIat({ form, signal, send, submit }) {
   const stimuli = await buildAll(plan.stimuli, task.dataset.pictureName ?? "");
   const step = clockStep();
 
-  part(task, "#touch-note", HTMLElement).hidden = !isTouchOnly();
+  if (!areas) part(task, "#touch-note", HTMLElement).hidden = !isTouchOnly();
   task.dataset.state = "ready";
-  await spacePressed(signal);
+  await startPressed(task, signal);
   const attempt = crypto.getRandomValues(new Uint32Array(2)).join("x");
   const start = new FormData(form);
   start.set("attempt", attempt);
@@ -45,18 +47,39 @@ export async function setUpIat({ form, signal, send, submit }) {
   if (interrupted) {
     // A hand has left the keys to press the button, which would slow the first trial.
     task.dataset.state = "ready";
-    await spacePressed(signal);
+    await startPressed(task, signal);
   }
 
   task.dataset.state = "running";
   window.scrollTo(0, 0);
   const stage = part(task, ".stage", HTMLElement);
   const cross = part(task, ".cross", HTMLElement);
-  const timed = await runBlock({ stage, cross, stimuli, trials: plan.trials, pauseMs: plan.pauseMs });
+  const deadline = plan.deadlineMs
+    ? { ms: plan.deadlineMs, circle: part(task, ".circle", HTMLElement), reminder: part(task, ".reminder", HTMLElement) }
+    : undefined;
+  const timed = await runBlock({ stage, cross, stimuli, trials: plan.trials, pauseMs: plan.pauseMs, areas, deadline });
   task.dataset.state = "saving";
   result.value = JSON.stringify({ attempt, clock_step_ms: step, ...timed });
   saveDraft(form);
   submit();
+}
+
+/**
+ * The page speaks of tapping on a phone or a tablet, and on any device once its screen is touched. The space bar
+ * switches it to the keys.
+ * @param {HTMLElement} task
+ * @param {AbortSignal} signal
+ * @returns {HTMLElement} the two side areas
+ */
+function setUpTouch(task, signal) {
+  const areas = part(task, ".areas", HTMLElement);
+  claimTaps(areas);
+  if (matchMedia("(pointer: coarse)").matches) task.dataset.input = "touch";
+  const onPointer = (/** @type {PointerEvent} */ event) => {
+    if (isTap(event) && task.dataset.state === "ready") task.dataset.input = "touch";
+  };
+  window.addEventListener("pointerup", onPointer, { signal });
+  return areas;
 }
 
 /**
@@ -91,19 +114,23 @@ async function build(stimulus, pictureName) {
 }
 
 /**
- * Only a key starts a block, so that nobody begins one that they cannot do.
+ * A block starts by the means that it is answered with, so that nobody begins one that they cannot do.
+ * @param {HTMLElement} task
  * @param {AbortSignal} signal
  * @returns {Promise<unknown>}
  */
-function spacePressed(signal) {
+function startPressed(task, signal) {
   return new Promise((resolve) => {
     const onKey = (/** @type {KeyboardEvent} */ event) => {
       if (isComposing(event)) part(document, "#input-method", HTMLElement).hidden = false;
       if (event.code !== "Space" && event.key !== " ") return;
       if (event.target instanceof HTMLButtonElement) return;
       event.preventDefault();
-      if (!event.repeat) resolve(undefined);
+      if (event.repeat || task.dataset.state !== "ready") return;
+      delete task.dataset.input;
+      resolve(undefined);
     };
     window.addEventListener("keydown", onKey, { signal });
+    task.querySelector("#touch-start")?.addEventListener("click", resolve, { signal });
   });
 }

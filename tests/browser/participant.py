@@ -5,19 +5,32 @@ import time
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from experiment.study.iat import Sorting
 from tests.pictures import saved
 
 TEXT = "A passage that describes it well, with an emoji 🧑‍🚀."
-# What the screen shows: the stimulus (a word or a picture's address), and the labels in the left corner.
-_LOOK = """() => {
+# What the screen shows: the stimulus (a word or a picture's address), and the labels in the right corner.
+LOOK = """() => {
   const task = document.querySelector('.iat[data-state=running]');
   const shown = task?.querySelector('.stage > *');
   return task && {
     stimulus: shown && (shown.getAttribute('src') ?? shown.textContent),
-    left: [...task.querySelectorAll('.corners > :first-child :is(.target, .attribute)')]
+    right: [...task.querySelectorAll('.corners > :last-child :is(.target, .attribute)')]
       .map(label => label.textContent),
   };
 }"""
+
+
+def keys_for(iat, seen):
+    """The correct key and the wrong one, from what `LOOK` saw."""
+    stimulus = seen["stimulus"]
+    name = iat.pictures[int(stimulus.rsplit("/", 1)[1])] if stimulus.startswith("/") else stimulus
+    label = next(category.label for category in iat.categories.values() if name in category.pool)
+    return "ie" if label in seen["right"] else "ei"
+
+
+def is_incompatible(iat, seen):
+    return (iat.target_a.label in seen["right"]) != (iat.attribute_a.label in seen["right"])
 
 
 def serious_violations(page):
@@ -42,6 +55,7 @@ def _waiting(seconds):
 class Participant:
     def __init__(self, page, url, study, name):
         self.page, self.url, self.study, self.name = page, url, study, name
+        self.taps = False
 
     def arrive(self, path="/", wave=1):
         self.page.goto(
@@ -55,7 +69,9 @@ class Participant:
 
     @property
     def iat(self):
-        return next(step for step in self.study.steps.values() if step.kind == "iat")
+        """The sorting step that is open, if one is."""
+        step = self.study.steps.get((self.step or "").split("-")[0])
+        return step if isinstance(step, Sorting) else None
 
     def expect_step(self, step):
         expect(self.page.locator(f"form[data-step^='{step}']")).to_be_attached()
@@ -79,7 +95,7 @@ class Participant:
 
     def answer(self):
         page, kind = self.page, self.step.split("-")[0]
-        if kind == "iat":
+        if self.iat:
             return run(self.sort())
         if kind == "keyboard":
             page.keyboard.type("ei")
@@ -96,35 +112,40 @@ class Participant:
 
     def start_block(self):
         self.page.locator(".iat[data-state=ready]").wait_for()
-        self.page.keyboard.press("Space")
+        if self.taps:
+            self.page.locator("#touch-start").tap()
+        else:
+            self.page.keyboard.press("Space")
         self.page.locator(".iat[data-state=running]").wait_for()
 
-    def category_of(self, stimulus):
-        iat = self.iat
-        name = iat.pictures[int(stimulus.rsplit("/", 1)[1])] if stimulus.startswith("/") else stimulus
-        return next(category.label for category in iat.categories.values() if name in category.pool)
+    def press(self, key):
+        """Press E or I, or tap that side of the screen."""
+        if self.taps:
+            size = self.page.viewport_size
+            self.page.touchscreen.tap(size["width"] * (0.15 if key == "e" else 0.85), size["height"] * 0.8)
+        else:
+            self.page.keyboard.press(key)
 
     def keys(self):
         """Wait for a stimulus, and give its correct key and the wrong one."""
         self.page.locator(".stage > *").wait_for()
-        seen = self.page.evaluate(_LOOK)
-        return "ei" if self.category_of(seen["stimulus"]) in seen["left"] else "ie"
+        return keys_for(self.iat, self.page.evaluate(LOOK))
 
     def sort(self, seconds=0.0, seconds_if_incompatible=None, *, started=False):
         """Do one block, yielding whenever there is nothing to do but wait."""
         step, iat = self.step, self.iat
         if not started:
             self.start_block()
-        while seen := self.page.evaluate(_LOOK):
+        while seen := self.page.evaluate(LOOK):
             if seen["stimulus"]:
-                apart = (iat.target_a.label in seen["left"]) != (iat.attribute_a.label in seen["left"])
-                slower = seconds_if_incompatible and apart and len(seen["left"]) == 2
+                slower = seconds_if_incompatible and is_incompatible(iat, seen)
                 yield from _waiting(seconds_if_incompatible if slower else seconds)
-                self.page.keyboard.press("e" if self.category_of(seen["stimulus"]) in seen["left"] else "i")
+                self.press(keys_for(iat, seen)[0])
                 yield from _waiting(iat.pause_ms / 1000)  # looking costs the browser time, and there is nothing to see
             yield
         self.leave(step)
 
     def sort_all(self, *seconds):
-        while (self.step or "").startswith("iat"):
-            yield from self.sort(*seconds)
+        """Sort until another kind of page comes. Only the scored blocks take those seconds for a trial."""
+        while iat := self.iat:
+            yield from self.sort(*seconds if int(self.step.split("-")[1]) in iat.design.pairs else ())

@@ -1,21 +1,23 @@
-"""A participant's IAT blocks: the stored plan, and checking what the browser sends back against it."""
+"""A participant's blocks of a sorting task: the stored plan, and checking what the browser sends back against it."""
 
-from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from experiment.common.clock import now
 from experiment.common.refusals import BadAnswer, BadAnswers
+from experiment.steps.kind import order_hand
 from experiment.steps.page import Turn
 from experiment.storage.database import db
 from experiment.storage.events import log_event
 from experiment.storage.models import IatBlock
-from experiment.study.iat import Iat
+from experiment.study.iat import Sorting
 from iat.design import Category, Side, plan
 
 # A laptop may be closed in the middle of a trial, so only the absurd is refused; the scorer drops slow trials.
 Milliseconds = Annotated[float, Field(ge=0, le=1e11, allow_inf_nan=False)]
+Input = Literal["keyboard", "touch"]
 
 
 class Planned(NamedTuple):
@@ -25,20 +27,41 @@ class Planned(NamedTuple):
 
 
 class Response(NamedTuple):
-    first_side: Side
-    first_latency_ms: float
-    latency_ms: float
+    """A trial that reached its deadline has no side, latencies or input."""
+
+    first_side: Side | None
+    first_latency_ms: float | None
+    latency_ms: float | None
     lost_focus: bool
+    input: Input | None = "keyboard"
+
+    def is_error(self, planned: Planned) -> bool | None:
+        return None if self.first_side is None else self.first_side != planned.side
 
 
 class _SentTrial(BaseModel):
     model_config = ConfigDict(strict=True)
 
     stimulus: int
-    first_side: Side
-    first_latency_ms: Milliseconds
-    latency_ms: Milliseconds
+    first_side: Side | None
+    first_latency_ms: Milliseconds | None
+    latency_ms: Milliseconds | None
     lost_focus: bool
+    touched: bool = False
+
+    def is_possible(self, step: Sorting, planned: Planned) -> bool:
+        first, last = self.first_latency_ms, self.latency_ms
+        if self.first_side is None or first is None or last is None:
+            return step.deadline is not None and (self.first_side, first, last) == (None, None, None)
+        if self.touched and not step.touch:
+            return False
+        if step.deadline is not None:
+            return first == last <= step.deadline
+        return first == last if self.first_side == planned.side else first <= last
+
+    def response(self) -> Response:
+        method: Input | None = None if self.first_side is None else "touch" if self.touched else "keyboard"
+        return Response(self.first_side, self.first_latency_ms, self.latency_ms, self.lost_focus, method)
 
 
 class BlockResult(BaseModel):
@@ -52,16 +75,12 @@ class BlockResult(BaseModel):
     trials: list[_SentTrial]
 
 
-def order_hand(step_id: str) -> str:
-    return f"order:{step_id}"
-
-
-def ensure_plan(turn: Turn[Iat]) -> None:
+def ensure_plan(turn: Turn[Sorting]) -> None:
     iat, participant, wave = turn.step, turn.participant, turn.page.wave
     if db.session.get(IatBlock, (participant.id, wave, iat.id, 1)):
         return
-    # Two IATs in one wave must not have their trials in the same order.
-    seed = participant.seed + wave + 1000 * list(turn.study.steps_like(Iat)).index(iat.id)
+    # Two tasks in one wave must not have their trials in the same order.
+    seed = participant.seed + wave + 1000 * list(turn.study.steps_like(Sorting)).index(iat.id)
     pools = {category: stimuli.pool for category, stimuli in iat.categories.items()}
     sizes = {category: len(pool) for category, pool in pools.items()}
     db.session.add_all(
@@ -75,11 +94,11 @@ def ensure_plan(turn: Turn[Iat]) -> None:
             right=list(block.right),
             plan=[Planned(trial.category, pools[trial.category][trial.stimulus], trial.side) for trial in block.trials],
         )
-        for block in plan(turn.hand(order_hand(iat.id))[0], sizes, seed, iat.blocks)
+        for block in plan(turn.hand(order_hand(iat.id))[0], sizes, seed, iat.blocks, iat.kind)
     )
 
 
-def block_at(turn: Turn[Iat]) -> IatBlock:
+def block_at(turn: Turn[Sorting]) -> IatBlock:
     return db.session.get_one(IatBlock, (turn.participant.id, turn.page.wave, turn.step.id, turn.page.part))
 
 
@@ -98,7 +117,13 @@ def trials_of(block: IatBlock) -> Iterator[tuple[Planned, Response]]:
             yield Planned(*planned), Response(*response)
 
 
-def count_attempt(turn: Turn[Iat], attempt: str) -> None:
+def input_of(blocks: Iterable[IatBlock]) -> str | None:
+    """How these blocks were answered: `keyboard`, `touch` or `mixed`."""
+    used = {response.input for block in blocks for _, response in trials_of(block)} - {None}
+    return "mixed" if len(used) > 1 else next(iter(used), None)
+
+
+def count_attempt(turn: Turn[Sorting], attempt: str) -> None:
     """The page names each attempt, so that a repeated request is no restart."""
     block = block_at(turn)
     if block.last_attempt == attempt:
@@ -118,22 +143,18 @@ def parse_result(text: str) -> BlockResult:
         raise refusal() from None
 
 
-def save(turn: Turn[Iat], result: BlockResult) -> None:
+def save(turn: Turn[Sorting], result: BlockResult) -> None:
     block = block_at(turn)
     planned, stimuli = [Planned(*trial) for trial in block.plan], stimuli_of(block)
     if [trial.stimulus for trial in result.trials] != [stimuli.index(trial.stimulus) for trial in planned]:
         raise refusal()
     if (result.handler_timed_trials or 0) > len(planned):
         raise refusal()
-    for trial, sent in zip(planned, result.trials, strict=True):
-        correction_ms = sent.latency_ms - sent.first_latency_ms
-        if correction_ms < 0 or (sent.first_side == trial.side and correction_ms > 0):
-            raise refusal()
+    if not all(sent.is_possible(turn.step, trial) for trial, sent in zip(planned, result.trials, strict=True)):
+        raise refusal()
     if not block.attempts:
         count_attempt(turn, result.attempt)
-    block.responses = [
-        Response(sent.first_side, sent.first_latency_ms, sent.latency_ms, sent.lost_focus) for sent in result.trials
-    ]
+    block.responses = [sent.response() for sent in result.trials]
     block.clock_step_ms, block.frame_rate, block.saved_at = result.clock_step_ms, result.frame_rate, now()
     block.handler_timed_trials = result.handler_timed_trials
 

@@ -1,18 +1,25 @@
-"""What the export has of the IAT: iat_trials.csv, iat_blocks.csv, and its columns of participants.csv."""
+"""What the export has of the sorting tasks: iat_trials.csv, iat_blocks.csv, and their columns of participants.csv."""
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from experiment.steps.iat.blocks import Planned, Response, order_hand, trials_of
+from experiment.steps.iat.blocks import Planned, Response, input_of, trials_of
 from experiment.steps.iat.scores import blocks_of, score_of, scored_blocks
+from experiment.steps.kind import order_hand
 from experiment.steps.records import Record, all_records
 from experiment.storage.models import IatBlock
 from experiment.storage.tidy import Column, Table, seconds_between, simulated_column
 from experiment.study import Study
-from experiment.study.iat import Iat
+from experiment.study.iat import Sorting
 
 _PAIRING = "In the scored blocks, `compatible` if target A shares a key with attribute A, or else `incompatible`."
+_BLOCK = (
+    "From 1. Blocks 3, 4, 6 and 7 of an IAT are scored, 2 to 5 of a Brief IAT (but not their first four trials), "
+    "and 2 and 4 of a single-category IAT."
+)
+_FIRST_LATENCY = "From onset to the first key. Empty, like the next two columns, if the deadline passed first."
+_LATENCY = "From onset to the key that ended the trial: the correct one, or in a single-category IAT the first."
 _ATTEMPTS = "How often the block was started. Only the attempt that was finished is kept."
 _HANDLER_TIMED = (
     "Trials in which a key's own time stamp was unusable, so that the page read its clock instead, which is later "
@@ -44,33 +51,39 @@ def _trials() -> Iterator[TrialRow]:
             yield TrialRow(pseudonym, block, number, planned, response)
 
 
-def iat_trials() -> Table[TrialRow]:
+def _task_column(study: Study) -> Column[Any]:
+    return Column("task", "string", "`iat`, `brief_iat` or `single_iat`.", lambda row: study.steps[row.block.step].kind)
+
+
+def iat_trials(study: Study) -> Table[TrialRow]:
     columns: list[Column[TrialRow]] = [
         Column("participant", "string", "The pseudonym.", lambda row: row.pseudonym),
         Column("wave", "integer", "From 1.", lambda row: row.block.wave),
-        Column("block", "integer", "1 to 7. Blocks 3, 4, 6 and 7 are scored.", lambda row: row.block.number),
+        Column("block", "integer", _BLOCK, lambda row: row.block.number),
         Column("trial", "integer", "From 1 within the block.", lambda row: row.number),
         Column("pairing", "string", _PAIRING, lambda row: row.block.pairing),
         Column("category", "string", "The stimulus's table in the study file.", lambda row: row.planned.category),
         Column("stimulus", "string", "The word, or the picture's file name.", lambda row: row.planned.stimulus),
         Column("side", "string", "The correct side: `left` (E) or `right` (I).", lambda row: row.planned.side),
-        Column("first_latency_ms", "number", "From onset to the first key.", lambda row: row.response.first_latency_ms),
-        Column("latency_ms", "number", "From onset to the correct key.", lambda row: row.response.latency_ms),
-        Column("error", "boolean", "The first key was wrong.", lambda row: row.response.first_side != row.planned.side),
+        Column("first_latency_ms", "number", _FIRST_LATENCY, lambda row: row.response.first_latency_ms),
+        Column("latency_ms", "number", _LATENCY, lambda row: row.response.latency_ms),
+        Column("error", "boolean", "The first key was wrong.", lambda row: row.response.is_error(row.planned)),
         Column("lost_focus", "boolean", "The window lost focus during the trial.", lambda row: row.response.lost_focus),
         Column("attempts", "integer", _ATTEMPTS, lambda row: row.block.attempts),
         simulated_column(),
         Column("step", "string", "The step's id in the study file.", lambda row: row.block.step),
+        _task_column(study),
+        Column("input", "string", "`keyboard` or `touch`; empty without an answer.", lambda row: row.response.input),
     ]
     key = ("participant", "wave", "step", "block", "trial")
     return Table("iat_trials", "A row for each trial of each finished block.", key, columns, _trials)
 
 
-def iat_blocks() -> Table[BlockRow]:
+def iat_blocks(study: Study) -> Table[BlockRow]:
     columns: list[Column[BlockRow]] = [
         Column("participant", "string", "The pseudonym.", lambda row: row.pseudonym),
         Column("wave", "integer", "From 1.", lambda row: row.block.wave),
-        Column("block", "integer", "1 to 7.", lambda row: row.block.number),
+        Column("block", "integer", _BLOCK, lambda row: row.block.number),
         Column("pairing", "string", _PAIRING, lambda row: row.block.pairing),
         Column("attempts", "integer", _ATTEMPTS, lambda row: row.block.attempts),
         Column("started_at", "datetime", "The start of the first attempt.", lambda row: row.block.started_at),
@@ -87,6 +100,8 @@ def iat_blocks() -> Table[BlockRow]:
         Column("handler_timed_trials", "integer", _HANDLER_TIMED, lambda row: row.block.handler_timed_trials),
         simulated_column(),
         Column("step", "string", "The step's id in the study file.", lambda row: row.block.step),
+        _task_column(study),
+        Column("input", "string", "`keyboard`, `touch`, or `mixed` for both.", lambda row: input_of([row.block])),
     ]
     return Table(
         "iat_blocks",
@@ -98,13 +113,15 @@ def iat_blocks() -> Table[BlockRow]:
 
 
 def participant_columns(study: Study) -> list[Column[Record]]:
-    """They describe the first IAT of each of the first two waves. measures.csv has the D of every IAT."""
+    """They describe the first sorting step of each of the first two waves. measures.csv has the D of every one."""
 
     def start(record: Record, wave: int) -> datetime | None:
-        return next((block.started_at for block in blocks_of(record, wave, record.first_step(study, Iat, wave))), None)
+        return next(
+            (block.started_at for block in blocks_of(record, wave, record.first_step(study, Sorting, wave))), None
+        )
 
     def restarts(record: Record) -> int:
-        return sum(block.attempts - 1 for block in scored_blocks(record, 1, record.first_step(study, Iat, 1)))
+        return sum(block.attempts - 1 for block in scored_blocks(record, 1, record.first_step(study, Sorting, 1)))
 
     def pause(record: Record) -> float | None:
         began = start(record, 1)
@@ -116,7 +133,7 @@ def participant_columns(study: Study) -> list[Column[Record]]:
         return seconds and round(seconds / 3600, 3)
 
     algorithm = study.analysis.iat_algorithm.upper()
-    d = f"The first IAT's score ({algorithm}); positive if faster in the compatible blocks, empty if unscored."
+    d = f"The first sorting task's score ({algorithm} for an IAT); positive if faster in the compatible blocks."
     order = "The side where target A starts (R or L), then P if the compatible blocks come first, or else N."
     errors = "The share of errors in the scored blocks."
     return [
@@ -127,7 +144,7 @@ def participant_columns(study: Study) -> list[Column[Record]]:
             "d_follow_up_excluded", "string", "Why it gave no D.", lambda record: score_of(study, record, 2).excluded
         ),
         Column(
-            "iat_order", "string", order, lambda record: record.card(order_hand(str(record.first_step(study, Iat))))
+            "iat_order", "string", order, lambda record: record.card(order_hand(str(record.first_step(study, Sorting))))
         ),
         Column("iat_error_rate", "number", errors, lambda record: score_of(study, record, 1).error_rate),
         Column("iat_restarts", "integer", "How often a scored block of the first wave was started again.", restarts),

@@ -1,0 +1,63 @@
+// Turns the keys E and I, and taps on the two side areas, into timed presses.
+
+import { letterOf } from "../common/keys.js";
+
+/**
+ * @typedef {"left" | "right"} Side
+ * @typedef {{ side: Side, time: number, stamped: boolean, touched: boolean }} Press
+ */
+
+/** @type {Record<string, Side | undefined>} */
+const SIDES = { e: "left", i: "right" };
+// How far an event's stamp may be from the clock: ahead by a coarse clock's step, or behind on a very busy page.
+const MOST_AHEAD_MS = 20;
+const MOST_BEHIND_MS = 5000;
+
+/**
+ * A tap counts when the finger comes down. A mouse does not count, since it has to travel from side to side.
+ * @param {HTMLElement | undefined} areas
+ * @param {AbortSignal} signal
+ * @param {(press: Press) => void} handle
+ */
+export function onPress(areas, signal, handle) {
+  const onKey = (/** @type {KeyboardEvent} */ event) => {
+    const timing = timeOf(event);
+    const side = SIDES[letterOf(event)];
+    if (side) handle({ side, ...timing, touched: false });
+  };
+  const onPointer = (/** @type {PointerEvent} */ event) => {
+    const timing = timeOf(event);
+    const side = /** @type {Side | undefined} */ (/** @type {HTMLElement} */ (event.target).dataset.side);
+    if (side && isTap(event)) handle({ side, ...timing, touched: true });
+  };
+  window.addEventListener("keydown", onKey, { signal });
+  areas?.addEventListener("pointerdown", onPointer, { signal });
+}
+
+/** @param {PointerEvent} event */
+export function isTap(event) {
+  return event.pointerType === "touch" || event.pointerType === "pen";
+}
+
+/**
+ * Keeps the browser from zooming at two quick taps, opening a menu at a long one, and clicking on the next page when
+ * the last finger lifts.
+ * @param {HTMLElement} areas
+ */
+export function claimTaps(areas) {
+  for (const type of ["touchstart", "contextmenu"]) {
+    areas.addEventListener(type, (event) => event.preventDefault(), { passive: false });
+  }
+}
+
+/**
+ * When it was pressed. A busy page adds nothing to the event's own stamp, so that is used unless it cannot be right:
+ * some browsers give 0, or count from another origin than the clock's.
+ * @param {Event} event
+ * @returns {{ time: number, stamped: boolean }}
+ */
+function timeOf({ timeStamp }) {
+  const now = performance.now();
+  const stamped = timeStamp > Math.max(0, now - MOST_BEHIND_MS) && timeStamp <= now + MOST_AHEAD_MS;
+  return { time: stamped ? timeStamp : now, stamped };
+}

@@ -18,6 +18,7 @@ _ENTRIES = {
     "answers.csv": "answers",
     "shown.csv": "pages of stimuli",
     "uploads.csv": "uploads",
+    "pages.csv": "pages",
 }
 
 

@@ -17,7 +17,7 @@ from iat.tables import Table, TableError, read_table, read_text
 SUMMARY = "export.json"
 _REQUIRED = (SUMMARY, "study.toml", "participants.csv")
 STUDY_FILES = ("study.toml", "study.json")
-_OF_ANY_DESIGN = ("measures.csv", "answers.csv", "shown.csv", "uploads.csv")
+_OF_ANY_DESIGN = ("measures.csv", "answers.csv", "shown.csv", "uploads.csv", "pages.csv")
 FILES = (*_REQUIRED, "ratings.csv", "study.json", "plan.json", "iat_trials.csv", "labels.csv", *_OF_ANY_DESIGN)
 _NOT_SERVED = (
     "study.toml is not a study file that was served: it was edited or replaced after the export. The tests and "
@@ -78,7 +78,7 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
     def table(name: str, *expect: str) -> Table:
         if name in files:
             return read_table(files[name], name=name, expect=expect)
-        if name in ("shown.csv", "uploads.csv") and all(due.file != name for due in plan.due):
+        if name in ("shown.csv", "uploads.csv", "pages.csv") and all(due.file != name for due in plan.due):
             return read_table(",".join(expect).encode(), name=name, expect=expect)
         raise TableError(f"{source} has no {name}")
 

@@ -288,6 +288,9 @@ def _due(study: Study, placed: Placed) -> Iterator[Due]:
     else:
         counts["answers.csv"] = sum(not isinstance(study.questions[key], FreeText) for key in step.asks)
         counts |= {"shown.csv": isinstance(step, Show), "uploads.csv": isinstance(step, Search)}
+        # Only the rule on rounds' times reads this table, and only for the pages that answers.csv has no row for.
+        timed = placed.wave == 1 and placed.repeat and study.analysis.exclusions.min_median_round_seconds
+        counts["pages.csv"] = bool(timed and not (step.asks or step.children or isinstance(step, Search)))
     for file, count in counts.items():
         if count:
             yield Due(file, placed.wave, placed.condition.id, step.id, count * placed.rounds)

@@ -1,4 +1,4 @@
-"""The rounds and measures of any design, which measures.csv, answers.csv, shown.csv and uploads.csv hold."""
+"""The rounds and measures of any design, from measures.csv, answers.csv, shown.csv, uploads.csv and pages.csv."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,12 +16,13 @@ _PLACE = ("participant", "condition", "wave", "step", "round", "item")
 
 @dataclass(frozen=True)
 class Timeline:
-    """The four tables. Each row has its participant and wave, and outside measures.csv its step, round and item."""
+    """The tables. Each row has its participant and wave, and outside measures.csv its step, round and item."""
 
     measures: pd.DataFrame
     answers: pd.DataFrame
     shown: pd.DataFrame
     uploads: pd.DataFrame
+    pages: pd.DataFrame
 
     @property
     def final_answers(self) -> pd.DataFrame:
@@ -35,6 +36,7 @@ class Timeline:
             "answers.csv": self.answers.drop_duplicates([*_PAGE, "question"]),
             "shown.csv": self.shown.drop_duplicates(_PAGE),
             "uploads.csv": self.uploads,
+            "pages.csv": self.pages,
         }
 
 
@@ -46,6 +48,7 @@ def read_timeline(table: Callable[..., Table], plan: Plan, people: pd.DataFrame)
         _answers(table("answers.csv", *_PLACE, "question", "statement", "answer", "value"), plan, people),
         _shown(table("shown.csv", *_PLACE, "stimulus", "picked"), plan, people),
         _uploads(table("uploads.csv", *_PLACE), plan, people),
+        _pages(table("pages.csv", *_PLACE, "seconds"), plan, people),
     )
 
 
@@ -96,6 +99,12 @@ def _uploads(table: Table, plan: Plan, people: pd.DataFrame) -> pd.DataFrame:
         seconds=columns.numbers(table, "upload_seconds", 0),
         **{each.column: columns.measured(table, each.key, each) for each in plan.measures if each.source == "coding"},
     )
+
+
+def _pages(table: Table, plan: Plan, people: pd.DataFrame) -> pd.DataFrame:
+    rows = _places(table, plan, people).assign(attempt=columns.numbers(table, "attempt", 1).fillna(1))
+    columns.no_duplicates(table, "round", rows, lambda _: "it is the same page")
+    return rows.assign(seconds=columns.numbers(table, "seconds", 0))
 
 
 def of(rows: pd.DataFrame, measure: Measure) -> pd.DataFrame:
@@ -152,8 +161,9 @@ def _counted(rows: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
 
 
 def round_seconds(timeline: Timeline, plan: Plan) -> pd.DataFrame:
-    """The seconds that each round of the first wave took, over its searches and its pages with questions."""
-    pages = pd.concat([timeline.answers.drop_duplicates([*_PAGE, "attempt"]), timeline.uploads], ignore_index=True)
+    """The seconds that each round of the first wave took, over all of its pages."""
+    pages = pd.concat([timeline.pages, timeline.answers, timeline.uploads], ignore_index=True)
+    pages = pages.drop_duplicates([*_PAGE, "attempt"])
     pages = pages[pages["wave"] == 1]
     repeats = pages["step"].map({step: repeat for (wave, step), repeat in plan.repeats.items() if wave == 1})
     return pages.groupby(["participant", repeats, "round"])["seconds"].sum(min_count=1).reset_index()

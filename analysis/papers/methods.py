@@ -11,7 +11,7 @@ from analysis.data.live import manuscript
 from analysis.page import Result, apa
 from analysis.papers import deviations
 from analysis.papers.participants import participants
-from analysis.papers.record import Record
+from analysis.papers.record import Record, looks
 from analysis.papers.results import results
 
 if TYPE_CHECKING:  # the report calls this package
@@ -58,6 +58,8 @@ def _method(findings: Findings, record: Record) -> Iterator[manuscript.Block]:
     if found := deviations.deviations(data, record):
         yield manuscript.Bullets(found)
         yield manuscript.gap("the reason for each deviation")
+    if looked := looks(record):
+        yield f"{looked} {manuscript.gap('whether it did')}"
 
 
 def _reliability(findings: Findings) -> Iterator[str]:

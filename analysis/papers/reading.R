@@ -102,7 +102,7 @@ median_rating_seconds <- function() {
 # `repeats` names the repeat that each step is in.
 median_round_seconds <- function(repeats) {
   page <- c("participant", "wave", "step", "round")
-  pages <- unique(table_of("answers")[c(page, "attempt", "seconds")])[c(page, "seconds")]
+  pages <- table_of("pages")[c(page, "seconds")]
   if (file.exists(file.path(export, "uploads.csv"))) {
     pages <- rbind(pages, setNames(table_of("uploads")[c(page, "upload_seconds")], names(pages)))
   }
@@ -145,6 +145,18 @@ welch <- function(outcome, first, second) {
   result(mean(a) - mean(b), test$stderr, test$parameter, length(a) + length(b))
 }
 
+centred <- function(x) scale(x, scale = FALSE)
+
+null_space <- function(x) with(eigen(crossprod(x), symmetric = TRUE), vectors[, values < 1e-11, drop = FALSE])
+
+# The covariates, less whatever is constant in either group, such as a category that only the other one has. That can
+# have no slope of its own there, and lm() would drop one product or another, depending on the order of the categories.
+varying_in_both <- function(columns, z) {
+  x <- do.call(cbind, lapply(columns, function(each) qr.Q(qr(each))))
+  constant <- lapply(0:1, function(group) null_space(centred(x[z == group, , drop = FALSE])))
+  x %*% null_space(t(do.call(cbind, constant)))
+}
+
 # Lin (2013). A missing number takes the mean, and a missing category is one of its own.
 adjusted <- function(outcome, first, second, covariates) {
   used <- analysed & people$condition %in% c(first, second) & !is.na(outcome)
@@ -153,13 +165,14 @@ adjusted <- function(outcome, first, second, covariates) {
   columns <- lapply(covariates, function(x) {
     x <- x[used]
     if (is.numeric(x)) {
-      if (length(unique(na.omit(x))) > 1) ifelse(is.na(x), mean(x, na.rm = TRUE), x)
+      if (length(unique(na.omit(x))) > 1) centred(ifelse(is.na(x), mean(x, na.rm = TRUE), x))
     } else if (length(unique(x)) > 1) {
-      model.matrix(~ addNA(factor(x), ifany = TRUE))[, -1]
+      centred(model.matrix(~ addNA(factor(x), ifany = TRUE))[, -1])
     }
   })
   x <- do.call(cbind, columns)
-  fit <- if (is.null(x)) lm(y ~ z) else lm(y ~ z * scale(x, scale = FALSE))
+  shared <- if (!is.null(x)) varying_in_both(Filter(length, columns), z)
+  fit <- lm(y ~ ., data.frame(y, cbind(z, unname(x), if (length(shared)) z * shared)))
   # HC2, except that a row which is fitted exactly, such as a category's only member, adds 0 and not 0 / 0.
   hc2 <- function(residuals, leverage, df) ifelse(1 - leverage < 1e-7, 0, residuals^2 / (1 - leverage))
   se <- sqrt(sandwich::vcovHC(fit, omega = hc2)["z", "z"])

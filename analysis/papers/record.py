@@ -18,6 +18,10 @@ class Public(BaseModel):
     altered: list[str]
 
 
+class Look(BaseModel):
+    finished: int
+
+
 class Summary(BaseModel):
     """The keys of export.json that older exports lack."""
 
@@ -25,6 +29,7 @@ class Summary(BaseModel):
     last_day: date | None = None
     plan_is_certain: bool = True
     public: Public | None = None
+    looks: list[Look] = []
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,18 @@ def read_record(data: Dataset, plan_file: Path | None) -> Record | None:
     plan = read_text(plan_file.read_bytes(), name=name) if plan_file else texts.get(name)
     method, compared = live.describe(texts["study.toml"], json.loads(texts.get("study.json", "{}")), plan, name)
     return Record(method, summary, compared, bool(plan_file))
+
+
+def looks(record: Record) -> str:
+    """A sentence on the reports that were built in the console before enrolment closed, or '' if there were none."""
+    if not (sizes := [each.finished for each in record.summary.looks]):
+        return ""
+    times = "once" if len(sizes) == 1 else f"{len(sizes):,} times"
+    when = live.listed(f"{size:,}" for size in dict.fromkeys(sizes))
+    return (
+        f"A report was built {times} while enrolment was open, with {when} finished. The tests do not allow for that: "
+        "if it swayed when to stop, their p values are too small."
+    )
 
 
 def warnings(record: Record | None) -> Iterator[str]:

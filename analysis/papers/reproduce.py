@@ -67,7 +67,7 @@ def _test(plan: Plan, comparison: Comparison) -> str:
     groups = f"outcome_{outcome.id}, first = {_texts(contrast.first)}, second = {_texts(contrast.second)}"
     if not outcome.covariates:
         return f"welch({groups})"
-    covariates = (_by_person(plan, each) for each in outcome.covariates if not (each.options and each.rounds))
+    covariates = (_by_person(plan, each) for each in outcome.covariates)
     return f"adjusted(\n    {groups},\n    covariates = list({', '.join(covariates)})\n  )"
 
 

@@ -8,7 +8,7 @@ from analysis.data.dataset import Dataset
 from analysis.page import Note, Page, Section, provenance, write_page, write_results
 from analysis.papers import deviations as papers
 from analysis.papers.files import write_papers
-from analysis.papers.record import Record
+from analysis.papers.record import Record, looks
 from analysis.report import sample_file
 from analysis.report.findings import Findings, analyse
 from analysis.report.sections import (
@@ -44,7 +44,7 @@ def compose(findings: Findings, record: Record | None = None) -> Page:
     return Page(
         title=data.plan.title,
         subtitle=f"The analysis of {data.source}",
-        sections=[answer.section(findings, deviations), *ready],
+        sections=[answer.section(findings, deviations, looks(record) if record else ""), *ready],
         simulated=data.simulated,
         provenance=hashes | provenance(seed=findings.seed),
         warnings=data.warnings,

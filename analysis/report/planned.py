@@ -40,16 +40,6 @@ def main_test(people: pd.DataFrame, comparison: Comparison) -> Result:
     return linear.adjusted(both[outcome.column], both["condition"].isin(contrast.first), covariates_of(both, outcome))
 
 
-def lopsided_covariates(people: pd.DataFrame, comparison: Comparison) -> list[str]:
-    """The covariates with a category in only one of the two groups, for which the adjustment has no single answer."""
-    outcome, contrast = comparison.outcome, comparison.contrast
-    if not contrast:
-        return []
-    both = within(people, *contrast.conditions).dropna(subset=[outcome.column])
-    first, categories = both["condition"].isin(contrast.first), covariates_of(both, outcome).select_dtypes("category")
-    return [str(name) for name, each in categories.items() if set(each[first].cat.codes) != set(each[~first].cat.codes)]
-
-
 def of_outcomes(data: Dataset) -> Named:
     """Each outcome's mean and factorial tests, and the correlation of each pair."""
     plan, people = data.plan, data.people

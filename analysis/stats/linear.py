@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from analysis.page import Result
+from analysis.stats.groups import Floats
 from analysis.stats.regression import least_squares
 
 
@@ -43,8 +45,30 @@ def filled(covariates: pd.DataFrame) -> pd.DataFrame:
 def adjusted(outcome: pd.Series, first: pd.Series, covariates: pd.DataFrame) -> Result:
     """Lin's (2013) estimate of the difference between those flagged `first` and the rest, with HC2 errors."""
     outcome = outcome.dropna()
-    group, centred = dummies("first", first[outcome.index]), filled(covariates.loc[outcome.index])
-    return least_squares(outcome, pd.concat([group, centred, product(group, centred)], axis=1)).term("first")
+    first, covariates = first[outcome.index], covariates.loc[outcome.index]
+    group, shared = dummies("first", first), _varying_in_both(covariates, first)
+    design = pd.concat([group, filled(covariates), product(group, shared)], axis=1)
+    return least_squares(outcome, design).term("first")
+
+
+def _varying_in_both(covariates: pd.DataFrame, first: pd.Series) -> pd.DataFrame:
+    """The centred covariates, less whatever is constant in either group and so can have no slope of its own there.
+
+    That is usually a category which only one group has. Its members are then given the effect of the average other
+    member. Merely dropping a redundant product would give them the effect of whichever category comes first.
+    """
+    # With orthonormal columns for each covariate, nothing depends on units or on the order of categories.
+    parts = (np.linalg.qr(filled(covariates[[name]]).to_numpy(dtype=float))[0] for name in covariates)
+    columns = np.hstack([np.empty((len(first), 0)), *parts])
+    groups = (columns[chosen] for chosen in (first.to_numpy(), ~first.to_numpy()) if chosen.any())
+    constant = [np.empty((columns.shape[1], 0)), *(_null_space(rows - rows.mean(axis=0)) for rows in groups)]
+    return pd.DataFrame(columns @ _null_space(np.hstack(constant).T), first.index)
+
+
+def _null_space(matrix: Floats) -> Floats:
+    """The tolerance is absolute, since a relative one would take a matrix of rounding errors for data."""
+    sizes, directions = np.linalg.eigh(matrix.T @ matrix)
+    return directions[:, sizes < 1e-11]
 
 
 def factorial(outcome: pd.Series, factors: pd.DataFrame) -> Iterator[tuple[tuple[str, ...], Result]]:

@@ -16,6 +16,8 @@ from experiment.export import categories, codebook
 from experiment.export.answers import answers, measures
 from experiment.export.folder import SIMULATED_FILE, SUMMARY_FILE, File, replace_export
 from experiment.export.labels import coders, labels
+from experiment.export.looks import looks
+from experiment.export.pages import pages
 from experiment.export.participants import participants
 from experiment.export.plan import plan_in_force
 from experiment.export.ratings import picture_name, upload_tables
@@ -43,6 +45,7 @@ def tables(study: Study) -> list[Table[Any]]:
         *upload_tables(study),
         answers(study),
         measures(study),
+        pages(),
         *(table for kind in KINDS.values() for table in kind.tables(study)),
         labels(),
         coders(),
@@ -117,6 +120,7 @@ def summary() -> dict[str, Any]:
         "first_day": first and first.date().isoformat(),
         "last_day": last and last.date().isoformat(),
         "plan_is_certain": plan_in_force().certain,
+        "looks": looks(),
         "study_versions": [
             {"hash": study.hash, "installed_at": study.installed_at.isoformat(), "changes": study.changes}
             for study in versions

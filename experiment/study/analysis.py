@@ -81,7 +81,7 @@ class Exclusions(Section):
     max_iat_error_rate: Share | None = None
     """Above this share of errors, that IAT's D is left out."""
     min_median_round_seconds: Positive | None = None
-    """Someone whose median round is quicker is left out. Only searches and pages with questions count."""
+    """Someone whose median round is quicker is left out. A round is all of its pages, in the first wave."""
     max_failed_checks: Annotated[int, Field(strict=True, ge=0)] | None = None
     """Someone who failed more checks is left out."""
     flags: tuple[Id, ...] = ()
@@ -142,7 +142,7 @@ class Analysis(Section):
             yield from not_a_number(f"{key}.measure", outcome.measure, outcome.wave)
             yield from not_a_number(f"{key}.minus", outcome.minus, outcome.wave)
             yield from not_a_number(f"{key}.before", outcome.before, 1)
-        repeated = {placed.step.id for placed in study.timelines if placed.wave == 1 and placed.rounds > 1}
+        repeated = {placed.step.id for placed in study.timelines if placed.wave == 1 and placed.repeat}
         for key in ("covariates", "moderators"):
             named = (study.measures(1).get(name) for name in getattr(self, key))
             for measure in (each for each in named if each and each.options and each.step in repeated):

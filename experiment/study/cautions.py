@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from experiment.study.kinds import Search, Show
+from experiment.study.kinds import Show
 from experiment.study.model import Study
 from experiment.study.steps import Order, Repeat
 from experiment.study.timeline import Placed
@@ -12,18 +12,7 @@ from iat.tables import listing
 
 def cautions(study: Study) -> list[str]:
     """A line for each warning, with its key and its cause."""
-    return [*_late_measures(study), *_unasked_questions(study), *_undrawn_stimuli(study), *_untimed_pages(study)]
-
-
-def _untimed_pages(study: Study) -> Iterator[str]:
-    """The export has the seconds of searches and of pages with questions, so the rule on rounds counts no others."""
-    steps = (placed.step for placed in study.timelines.distinct() if placed.wave == 1 and placed.repeat)
-    untimed = dict.fromkeys(step.id for step in steps if not (step.children or step.asks or isinstance(step, Search)))
-    if untimed and study.analysis.exclusions.min_median_round_seconds:
-        yield (
-            f"analysis.exclusions.min_median_round_seconds: the time spent on {listing(untimed)} does not count, "
-            "since only searches and pages with questions do; choose the limit for those alone"
-        )
+    return [*_late_measures(study), *_unasked_questions(study), *_undrawn_stimuli(study)]
 
 
 def _late_measures(study: Study) -> Iterator[str]:

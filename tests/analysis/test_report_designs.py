@@ -1,6 +1,7 @@
 """The report on designs other than the paper's."""
 
 import shutil
+from itertools import permutations
 from math import isnan
 
 import numpy as np
@@ -13,7 +14,6 @@ from analysis.data.dataset import within
 from analysis.data.sources import load
 from analysis.report.document import write_report
 from analysis.report.findings import analyse
-from analysis.report.planned import lopsided_covariates
 from analysis.stats import linear
 from experiment.cli import main as biaslab
 from iat.tables import TableError
@@ -206,11 +206,44 @@ def test_a_study_that_measures_nothing_still_has_its_flow(rehearse, tmp_path):
     assert "Participants at each stage" in report_on(folder, draw=True)[1]
 
 
-def test_a_category_in_only_one_group_is_pointed_out():
-    data = load(KNOWN)
-    test = data.plan.primary[0]
-    covariate = next(each for each in test.outcome.covariates if each.options)
-    people = data.people.assign(**{covariate.column: covariate.options[0]})
-    assert covariate.name not in lopsided_covariates(people, test)
-    people.loc[within(people, *test.contrast.first).index[:3], covariate.column] = covariate.options[1]
-    assert covariate.name in lopsided_covariates(people, test)
+def test_a_category_in_only_one_group_takes_the_average_effect_of_the_others_in_any_order():
+    rng = np.random.default_rng(0)
+    home = pd.Series(["a"] * 20 + ["b"] * 10 + ["c"] * 4)
+    first = pd.Series((np.arange(34) % 2 == 0) | (home == "c"))
+    y = rng.normal(size=34) + 3.0 * (first & (home == "b"))
+    means = y.groupby([first, home]).mean()
+    effects = means[True] - means[False]
+    for order in permutations("abc"):
+        test = linear.adjusted(y, first, home.astype(pd.CategoricalDtype(order)).to_frame())
+        assert (test.estimate, test.n, test.df) == (pytest.approx((2 * effects["a"] + effects["b"]) / 3), 34, 29)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_adjusted_test_depends_on_no_order_or_unit(seed):
+    """Rare categories, a rare number, and two questions that the same people decline in one group."""
+    rng = np.random.default_rng(seed)
+    y, first = pd.Series(rng.normal(size=50)), pd.Series(np.arange(50) < 25)
+    answers = pd.DataFrame({name: rng.choice(list("abcd"), 50, p=[0.5, 0.4, 0.05, 0.05]) for name in "xy"})
+    answers.loc[[0, 1, 30, 31], "x"] = answers.loc[[0, 1, 32, 33], "y"] = None
+    number = 1.0 * (rng.random(50) < 0.05)
+    one = linear.adjusted(y, first, answers.astype(pd.CategoricalDtype(list("abcd"))).assign(z=number))
+    turned = answers.astype(pd.CategoricalDtype(list("dbca"))).assign(z=1e6 * number + 5)[["z", "y", "x"]]
+    other = linear.adjusted(y, ~first, turned)
+    assert (one.estimate, one.se, one.df) == pytest.approx((-other.estimate, other.se, other.df))
+
+
+def test_a_round_s_time_includes_its_pages_without_questions(rehearse, tmp_path):
+    steps = {
+        "rounds": {"kind": "repeat", "over": "things", "steps": ["read", "ask"]},
+        "read": {"kind": "text", "text": "Think of {item}."},
+        "ask": {"kind": "questions", "questions": ["seen"]},
+    }
+    design = {"timeline": ["rounds"], "lists": {"things": ["a", "b"]}, "steps": steps}
+    design["questions"] = {"seen": {"kind": "number", "prompt": "How many?", "min": 0, "max": 9}}
+    folder = rehearse(write_timeline(tmp_path, **design, analysis={"exclusions": {"min_median_round_seconds": 20}}), 2)
+    slow = pd.read_csv(folder / "participants.csv")["participant"][0]
+    edit(folder / "pages.csv", lambda rows: rows.assign(seconds=9 + 2 * rows.eval(f"participant == '{slow}'")))
+    edit(folder / "answers.csv", lambda rows: rows.assign(seconds=9 + 2 * rows.eval(f"participant == '{slow}'")))
+    assert list(load(folder).people.index) == [slow]
+    edit(folder / "pages.csv", lambda rows: rows[1:])
+    assert "pages.csv lacks 1 of the finishers' 4 pages" in load(folder).warnings[0]

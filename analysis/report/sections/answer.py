@@ -8,7 +8,6 @@ from analysis.data.plan import Contrast, Outcome, Plan
 from analysis.page import Block, Claim, Figure, Note, Section, apa
 from analysis.report.figures.conditions import estimates, estimates_height
 from analysis.report.findings import Findings, Planned
-from analysis.report.planned import lopsided_covariates
 from analysis.report.sections import wording
 from analysis.report.sections.wording import FEW_PEOPLE, groups_of, listed, tested, waiting, with_interval
 from analysis.stats.groups import ALPHA
@@ -18,9 +17,9 @@ _TITLE = "The answer"
 _PEOPLE_FOR_A_SLOPE = 7
 
 
-def section(findings: Findings, deviations: Sequence[str] = ()) -> Section:
+def section(findings: Findings, deviations: Sequence[str] = (), looks: str = "") -> Section:
     data, plan = findings.data, findings.data.plan
-    blocks: list[Block] = [Note(note) for note in data.notes]
+    blocks: list[Block] = [Note(note) for note in (*data.notes, looks) if note]
     if deviations:
         blocks.append(
             Note(f"This analysis has {apa.counted(len(deviations), 'deviation')} from the plan, listed below.")
@@ -102,11 +101,6 @@ def _cautions(findings: Findings) -> Iterator[Note]:
         yield Note(f"Some of these groups have under {FEW_PEOPLE} people, so the tests are rough guides.")
     elif any(size < _PEOPLE_FOR_A_SLOPE * each.slopes for each, size in smallest.items()):
         yield Note("Some of these groups are small for so many covariates, so the p-values can be too small.")
-    if lopsided := dict.fromkeys(name for each in smallest for name in lopsided_covariates(findings.data.people, each)):
-        yield Note(
-            f"An answer to {listed(lopsided)} occurs in only one of two compared groups, so the adjusted estimate "
-            "depends on the order of its options. Read it beside the unadjusted one."
-        )
     if any(each.unadjusted.p < ALPHA <= each.result.p for each in findings.planned):
         yield Note("The intervals have no correction, so one can leave out 0 although Holm's p is not significant.")
     if "attrition" in findings.results and findings.results["attrition"].p < ALPHA:

@@ -76,7 +76,7 @@ def _choices(data: Dataset) -> Iterator[tuple[str, str]]:
 def _who(data: Dataset) -> str:
     plan, rules = data.plan, ["the experimenter excluded them"]
     if seconds := plan.min_median_round_seconds:
-        rules.append(f"their median round took under {seconds:g} seconds on its searches and questions")
+        rules.append(f"their median round took under {seconds:g} seconds")
     if (most := plan.max_failed_checks) is not None:
         rules.append(f"they failed {'more than ' + apa.counted(most, 'check') if most else 'a check'}, in any wave")
     rules += [f"they were flagged as {flag}" for flag in plan.excluding_flags]

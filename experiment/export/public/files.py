@@ -74,6 +74,7 @@ def _summary(source: str, found: Demographics) -> dict[str, Any]:
     ]
     return {key: full[key] for key in _SUMMARY_KEYS} | {
         "public": {"coarsened": [key for key in found.treatments if key not in found.exact], "altered": found.altered},
+        "looks": [{"finished": each["finished"]} for each in full["looks"]],
         "study_versions": versions,
         "study_text_hashes": [hashlib.sha256(source.encode()).hexdigest()],
     }

@@ -19,6 +19,7 @@ _ALLOWED = {
     "ratings": f"{_PLACE} {_UPLOAD} rating_seconds",
     "uploads": f"{_PLACE} {_UPLOAD}",
     "answers": f"{_PLACE} question statement answer value seconds attempt",
+    "pages": f"{_PLACE} attempt seconds",
     "measures": "participant condition wave",
     "shown": f"{_PLACE} position stimulus picked",
     "iat_trials": """participant wave step block trial pairing category stimulus side first_latency_ms latency_ms error
@@ -123,7 +124,6 @@ def _answers(
         key = [_cell(coarse, name) for name in table.key]
         return {tuple(cell(row) for cell in key): row for row in table.rows()}.values()
 
-    # A free text keeps its row, since a rule for exclusion may need the seconds of its page.
     return replace(coarse, meaning=f"{table.meaning} Free text is left empty.", rows=rows)
 
 

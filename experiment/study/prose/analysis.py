@@ -80,7 +80,8 @@ def primary_tests(voice: Voice) -> Iterator[Block]:
         yield (
             f"An adjusted test {voice['regress/regressed']} the outcome on the contrast, the centred covariates, and "
             f"their products with it, with HC2 standard errors (Lin, 2013). A missing numeric covariate "
-            f"{voice['take/took']} the mean, and a missing category {voice.was} a category of its own."
+            f"{voice['take/took']} the mean, and a missing category {voice.was} a category of its own. A category "
+            f"that {'occurs' if voice.future else 'occurred'} in only one group {voice['have/had']} no product."
         )
 
 

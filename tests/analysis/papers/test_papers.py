@@ -19,6 +19,7 @@ from analysis.papers.files import NAMES, write_papers
 from analysis.papers.record import read_record
 from analysis.report.__main__ import main
 from analysis.report.findings import analyse
+from experiment.export.looks import note_look
 from experiment.settings import Settings
 from experiment.study import parse_study
 from experiment.study.plan import plan_of
@@ -56,8 +57,9 @@ def everything(folder):
             "first": {"kind": "questions", "questions": ["mood", "home", "check"]},
             "before": {"kind": "repeat", "over": "things", "steps": ["early"]},
             "early": {"kind": "questions", "questions": ["guess"]},
-            "after": {"kind": "repeat", "over": "things", "steps": ["late", "explain"]},
+            "after": {"kind": "repeat", "over": "things", "steps": ["late", "pause", "explain"]},
             "late": {"kind": "questions", "questions": ["guess", "scale"]},
+            "pause": {"kind": "text", "text": "Pause."},
             "explain": {"kind": "questions", "questions": ["why"]},
             "sort": {"kind": "iat", "blocks": [2, 2, 8, 8, 2, 8, 8], **iat},
         },
@@ -75,7 +77,7 @@ def everything(folder):
             "contrasts": [{"id": "pooled", "factor": "arm", "first": ["a", "b"], "second": "c"}],
             "covariates": ["first.home"],
             "primary": [{"outcome": each["id"], "contrast": "pooled"} for each in outcomes],
-            "exclusions": {"max_failed_checks": 0, "max_iat_error_rate": 0.11, "min_median_round_seconds": 9},
+            "exclusions": {"max_failed_checks": 0, "max_iat_error_rate": 0.11, "min_median_round_seconds": 19},
         },
     )
 
@@ -172,7 +174,7 @@ def test_r_treats_declined_and_rare_covariates_as_the_report_does(lopsided, rehe
     export = shutil.copytree(rehearsed(everything) / "export", tmp_path / "export")
     measures = pd.read_csv(export / "measures.csv", dtype=str)
     measures.loc[::4, "first.home"] = measures.loc[::5, "first.mood"] = None
-    if lopsided:  # the first category occurs in one group only
+    if lopsided:  # the first of three categories occurs in one group only
         measures.loc[(measures["condition"] == "c") & measures["first.home"].notna(), "first.home"] = 'a "b"'
     measures.to_csv(export / "measures.csv", index=False)
     findings = papers(export, tmp_path)
@@ -273,3 +275,17 @@ def test_a_study_that_nobody_has_joined_still_gets_its_files(make_lab, tmp_path)
     papers(make_lab(study=everything(tmp_path)).export(), tmp_path)
     assert "could not be computed" in (tmp_path / "methods.md").read_text(encoding="utf-8")
     assert read_csv(tmp_path / "analysis.csv") == []
+
+
+def test_looks_at_the_results_are_stated_in_the_report_and_the_method_section(make_lab, tmp_path):
+    lab = make_lab(study=alone(tmp_path))
+    for name in ("first", "second"):
+        lab.visitor(name).go_to("ask").post({"answer_mood": 1})
+        with lab.inside():
+            note_look()
+    assert run(lab.settings, "export", "--public", "--out", tmp_path / "open").exit_code == 0
+    for export in (lab.export(), tmp_path / "open"):
+        report(export, "--out", tmp_path / "out")
+        for name in ("report.html", "methods.md"):
+            text = (tmp_path / "out" / name).read_text(encoding="utf-8")
+            assert "built 2 times while enrolment was open, with 1 and 2 finished" in text

@@ -6,7 +6,6 @@ import pytest
 
 from experiment.storage.models import IatBlock, Participant
 from experiment.study import StudyError, parse_study
-from experiment.study.cautions import cautions
 from tests.experiment.participants.test_assignment import enrol_many
 from tests.experiment.recruiters.test_prolific import pasted_lists
 from tests.experiment.steps.test_timeline import TEXT, YES, ask
@@ -145,12 +144,3 @@ def test_what_would_mislead_or_pay_for_nothing_is_refused(keys, problem):
     with pytest.raises(StudyError) as caught:
         parse_study(timeline_source(**least | keys | {"steps": {"q": ask("yes")} | keys.get("steps", {})}))
     assert caught.value.problems[0].startswith(problem)
-
-
-def test_check_warns_of_the_pages_that_a_rule_on_rounds_does_not_time():
-    steps = {"r": repeat("page", "q"), "page": TEXT, "q": ask("yes")}
-    keys = {"timeline": ["r"], "lists": ITEMS, "steps": steps, "questions": {"yes": YES}}
-    assert cautions(parse_study(timeline_source(**keys))) == []
-    rule = {"exclusions": {"min_median_round_seconds": 9}}
-    (warning,) = cautions(parse_study(timeline_source(**keys, analysis=rule)))
-    assert "the time spent on page does not count" in warning

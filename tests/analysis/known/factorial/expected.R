@@ -60,9 +60,14 @@ term <- function(fit, name, v = vcovHC(fit, type = "HC2"), df = fit$df.residual)
 lin <- function(rows, outcome, contrast) {
   rows <- rows[!is.na(rows[[outcome]]), ]
   fill <- function(x) ifelse(is.na(x), mean(x, na.rm = TRUE), x)
-  x <- cbind(if (outcome == "guess") fill(rows$before), fill(rows$age), model.matrix(~ addNA(rows$region))[, -1])
+  numbers <- scale(cbind(if (outcome == "guess") fill(rows$before), fill(rows$age)), scale = FALSE)
+  region <- addNA(rows$region)
   z <- +CONTRASTS[[contrast]](rows)
-  term(lm(rows[[outcome]] ~ z * scale(x, scale = FALSE)), "z")
+  # Only the regions that both groups have get a product, and are centred over their own people.
+  shared <- region %in% region[z == 1] & region %in% region[z == 0]
+  products <- matrix(0, nrow(rows), length(unique(region[shared])) - 1)
+  products[shared, ] <- scale(model.matrix(~ droplevels(region[shared]))[, -1], scale = FALSE)
+  term(lm(rows[[outcome]] ~ z * numbers + region + z:products), "z")
 }
 chi_square <- function(counts) {
   test <- suppressWarnings(chisq.test(counts, correct = FALSE))

@@ -1,0 +1,28 @@
+"""pages.csv."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from experiment.steps.records import Record, all_records, place_columns
+from experiment.storage.models import Answer
+from experiment.storage.tidy import Column, Table, simulated_column
+
+
+class _PageRow(NamedTuple):
+    record: Record
+    page: Answer
+
+
+def pages() -> Table[_PageRow]:
+    def rows() -> Iterator[_PageRow]:
+        for record in all_records(with_blocks=False):
+            yield from (_PageRow(record, page) for page in record.answers)
+
+    columns: list[Column[_PageRow]] = [
+        *place_columns(),
+        Column("attempt", "integer", "1, or 2 for the second try at a check.", lambda row: row.page.attempt),
+        Column("seconds", "number", "The time spent on the page.", lambda row: row.page.seconds),
+        simulated_column(),
+    ]
+    meaning = "A row for each page of text, stimuli or questions that was saved."
+    return Table("pages", meaning, ("participant", "wave", "step", "round", "attempt"), columns, rows)

@@ -2,23 +2,29 @@
 
 import io
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from iat import output, scoring
-from iat.formats.files import read_sample
-from iat.formats.sample import Options
+from iat.design import TASKS
+from iat.formats.files import read_samples
+from iat.formats.options import Match, Options
+from iat.results import Results, score_sample
 from iat.tables import TableError
 
 
-def _split_skips(_context: click.Context, _option: click.Parameter, skips: tuple[str, ...]) -> list[tuple[str, str]]:
-    parts = [skip.partition("=") for skip in skips]
+def _split_matches(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[Match]:
+    parts = [text.partition("=") for text in texts]
     for column, equals, value in parts:
         if not (column.strip() and equals):
             raise click.BadParameter(f"{column + equals + value!r} is not of the form COL=VALUE")
     return [(column, value) for column, _, value in parts]
+
+
+_matches = partial(click.option, metavar="COL=VALUE", multiple=True, callback=_split_matches)
 
 
 @click.group()
@@ -27,49 +33,83 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--task", type=click.Choice(list(TASKS)), help="The task.  [default: iat; in biaslab's file, all]")
 @click.option(
     "--algorithm",
     type=click.Choice(list(scoring.ALGORITHMS), case_sensitive=False),
-    default="d1",
-    show_default=True,
-    help="d1 and d2 are for tasks that make people correct their errors; d3 to d6 add an error penalty.",
+    help="d1 and d2 are for IATs that make people correct their errors; d3 to d6 add an error penalty.  [default: d1]",
+)
+@click.option("--sd-before-penalty", is_flag=True, help="With d3 to d6, take the SD before errors are replaced.")
+@click.option(
+    "--report",
+    metavar="FILE.html",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Also write a page with the distribution of D, reliability, exclusions, the order effect and Methods.",
 )
 @click.option("--iat", metavar="N", help="Which IAT to score, if the file holds several.")
-@click.option("--participant", metavar="COL", help="The column that identifies a person.")
+@click.option("--participant", metavar="COL", help="The column that identifies a person.  [default: the file's name]")
 @click.option("--block", metavar="COL", help="The column that names a trial's block.")
 @click.option("--latency", metavar="COL", help="The column of response times.")
 @click.option("--latency-unit", type=click.Choice(["ms", "s"]), help="The unit of the latencies.  [default: ms]")
-@click.option("--correct", metavar="COL", help="The column that is 1 or true for a correct answer.")
-@click.option("--error", metavar="COL", help="The column that is 1 or true for an error.")
+@click.option("--correct", metavar="COL[=VALUE]", help="The column that is 1, true or VALUE for a correct answer.")
+@click.option("--error", metavar="COL[=VALUE]", help="The column that is 1, true or VALUE for an error.")
+@click.option("--error-if-filled", metavar="COL", help="The column that is filled only on an error.")
+@click.option("--trial", metavar="COL", help="The column of trial numbers, if each attempt at a trial has a row.")
 @click.option(
     "--compatible",
-    metavar="PRACTICE,CRITICAL",
-    help="The two compatible blocks. For Project Implicit: two categories that share a key in them, as Math/Male.",
+    metavar="BLOCKS",
+    help="The compatible blocks: PRACTICE,CRITICAL or a single one; in a Brief IAT, that of each pair. "
+    "For Project Implicit and Minno.js: two categories that share a key in them, as Math/Male.",
 )
-@click.option("--incompatible", metavar="PRACTICE,CRITICAL", help="The two incompatible blocks.")
+@click.option("--incompatible", metavar="BLOCKS", help="The incompatible blocks, in the same order.")
+@_matches("--reverse", help="People with this value in any row had the two pairings the other way round. Repeatable.")
+@_matches("--pairing", help="In place of --compatible and --incompatible: the value of compatible rows. Repeatable.")
+@click.option("--practice", metavar="BLOCKS", help="With --pairing, the practice blocks, as 3,6.")
+@click.option("--critical", metavar="BLOCKS", help="With --pairing, the critical blocks, as 4,7.")
 @click.option("--stimulus", metavar="COL", help="The column that orders the split halves.  [default: row order]")
-@click.option(
-    "--skip", metavar="COL=VALUE", multiple=True, callback=_split_skips, help="Leave out these rows. Repeatable."
-)
-def score(file: Path, algorithm: str, **options: Any) -> None:
+@_matches("--skip", help="Leave out these rows. Repeatable.")
+def score(
+    files: tuple[Path, ...], algorithm: str | None, sd_before_penalty: bool, report: Path | None, **options: Any
+) -> None:
     """Print each person's D score as CSV, and a summary on standard error.
 
-    FILE is CSV, TSV or xlsx. An iatgen survey's Qualtrics export, a Project Implicit trial file and biaslab's
-    iat_trials.csv are recognised. For any other table with a row for each trial, name its columns and blocks.
+    FILES are CSV, TSV, xlsx or JSON files, or folders of them. Qualtrics exports of iatgen, Minno.js and
+    qualtrics_iat, Project Implicit's trial files and biaslab's iat_trials.csv are recognised. For any other table
+    with a row for each trial, name its columns and blocks; without options, the command suggests them.
     A positive D means faster answers in the compatible blocks.
     """
+    rule = scoring.ALGORITHMS[algorithm or "d1"]
+    if sd_before_penalty and not (rule.penalty_ms or rule.penalty_sds):
+        raise click.UsageError("--sd-before-penalty needs an --algorithm with a penalty, from d3 to d6")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError("the file of --report must end in .html")
     try:
-        sample = read_sample(file, Options(**options))
+        samples = read_samples(files, Options(**options))
     except TableError as error:
         raise click.ClickException(str(error)) from error
-    scores = scoring.score(sample.trials, algorithm)
+    if algorithm and all(sample.task != "iat" for sample in samples):
+        raise click.UsageError(f"--algorithm does not apply to the {TASKS[samples[0].task].title}, which has its own")
+    tasks = [score_sample(sample, algorithm or "d1", sd_before_penalty=sd_before_penalty) for sample in samples]
+    if report:
+        _write_report(tasks, files, report)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write a redirected file in a code page that lacks most letters.
         sys.stdout.reconfigure(encoding="utf-8")
-    output.write_scores(sample, scores, sys.stdout)
+    output.write_scores(tasks, sys.stdout)
     sys.stdout.flush()
-    click.echo(output.describe(sample, scores, algorithm), err=True)
+    click.echo("\n\n".join(map(output.describe, tasks)), err=True)
+    if report:
+        click.echo(f"The report is in {report}", err=True)
+
+
+def _write_report(tasks: list[Results], files: tuple[Path, ...], path: Path) -> None:
+    from iat.report import page  # its libraries are slow to load
+
+    try:
+        path.write_text(page.render(tasks, [file.resolve().name for file in files]), encoding="utf-8")
+    except OSError as error:
+        raise click.ClickException(f"{path}: cannot be written: {error.strerror}") from error
 
 
 if __name__ == "__main__":

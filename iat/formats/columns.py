@@ -1,22 +1,22 @@
-"""The columns that every table with a row for each trial has: who answered, how fast, and whether correctly."""
+"""The columns that every table with a row for each trial has: who answered, in which block, and in what order."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from iat.scoring import Flags, Floats, Integers
-from iat.tables import Table, TableError, truth
-from iat.tables.spelling import NOT_A_TRUTH
+from iat.scoring import Flags, Integers
+from iat.tables import Table, TableError
 
 Key = TypeVar("Key", bound=Hashable)
 
-# No sample's median latency is under 30 ms or over 30 s, so this tells the two units apart.
-_SECONDS_BELOW = 30
-_LONGEST_MS = 1_000_000
 _MOST_STRAYS = 0.01
+_STRAY_ADVICE = "correct the column, or leave such rows out with --skip COL=VALUE"
+# With fewer rows, it is a page of instructions or questions.
+_SHORTEST_TRAINING = 8
 
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")
 
@@ -30,58 +30,50 @@ def ids(table: Table, column: str) -> list[str]:
 
 
 def number_people(
-    table: Table, column: str, keys: Sequence[Key], used: Flags, warnings: list[str]
+    table: Table, column: str | None, keys: Sequence[Key], used: Flags, warnings: list[str]
 ) -> tuple[list[Key], Integers, Flags]:
-    """Number the participants. Returns them in file order, each kept row's number, and which rows are kept."""
-    named = np.array([name != "" for name in ids(table, column)], dtype=bool)
-    warnings += _strays(table.select(used), column, ~named[used], "names no participant")
-    used = used & named
+    """Number the participants. Returns them in file order, each row's number (or -1), and which rows are kept."""
+    named = np.ones(len(table), dtype=bool)
+    if column is not None:
+        named = np.array([name != "" for name in ids(table, column)], dtype=bool)
+        if not named[used].all():
+            warnings += strays(table.select(used), column, ~named[used], "names no participant")
     people = list(dict.fromkeys(key for key, is_named in zip(keys, named, strict=True) if is_named))
     index = {key: place for place, key in enumerate(people)}
-    return people, np.array([index[keys[row]] for row in np.flatnonzero(used).tolist()], dtype=np.intp), used
+    return people, np.array([index.get(key, -1) for key in keys], dtype=np.intp), used & named
 
 
-def responses(
-    table: Table, latency_column: str, unit: str | None, outcome_column: str, warnings: list[str]
-) -> tuple[Floats, Flags]:
-    """Each trial's latency in ms, and its outcome as true or false. With either unreadable, the latency is NaN."""
-    latency = table.numbers(latency_column, otherwise=np.inf)
-    warnings += _strays(table, latency_column, np.isinf(latency), "is not a number")
-    latency = _in_ms(table, latency_column, np.where(np.isinf(latency), np.nan, latency), unit)
-    cause = "is too long for a latency, as when a spreadsheet takes a decimal point for a thousands mark"
-    warnings += _strays(table, latency_column, latency > _LONGEST_MS, cause)
-
-    cells = table.text(outcome_column)
-    meanings = {cell: truth(cell) for cell in set(cells)}
-    unknown = np.array([meanings[cell] is None for cell in cells], dtype=bool) & (latency >= 0)
-    warnings += _strays(table, outcome_column, unknown, NOT_A_TRUTH)
-    return np.where(unknown, np.nan, latency), np.array([meanings[cell] is True for cell in cells], dtype=bool)
-
-
-def _strays(table: Table, column: str, bad: Flags, cause: str) -> list[str]:
+def strays(table: Table, column: str, bad: Flags, cause: str, advice: str = "") -> list[str]:
     """Warn of each bad cell, or raise TableError if there are so many that dropping them could bias the scores."""
     cells = table.text(column) if bad.any() else []
     found = [str(table.error(row, column, f"{cells[row][:60]!r} {cause}")) for row in np.flatnonzero(bad).tolist()]
     if len(found) > max(1, _MOST_STRAYS * len(table)):
         raise TableError(
             f"{found[0]}. With {len(found):,} such cells in {len(table):,} trials, this is not a stray one: "
-            "correct the column, or leave such rows out with --skip COL=VALUE"
+            + (advice or _STRAY_ADVICE)
         )
-    return [f"{each}; that trial is left out" for each in found]
+    return [f"{each}; that trial is left out" + (advice and f". Or {advice}") for each in found]
 
 
-def _in_ms(table: Table, column: str, values: Floats, unit: str | None) -> Floats:
-    positive = values[values > 0]
-    if len(table) and not len(positive):
-        raise TableError(f"{table.name}, column {column!r}: has no latency in any scored block")
-    median = float(np.median(positive)) if len(positive) else np.nan
-    found = f"{table.name}, column {column!r}: the median latency is {median:g}"
-    if unit is None and median < _SECONDS_BELOW:
-        raise TableError(f"{found}, which looks like seconds; add --latency-unit s (or ms, if that is right)")
-    if unit == "s" and median >= _SECONDS_BELOW:
-        raise TableError(f"{found}, which looks like milliseconds; leave out --latency-unit s")
-    # Rounding keeps a latency that sits on a cut-off from crossing it.
-    return np.round(values * 1000, 9) if unit == "s" else values
+def first_pairings(person: Integers, compatible: Flags, people: int) -> list[str]:
+    """The pairing of each person's first row."""
+    found, rows = np.unique(person, return_index=True)
+    pairings = np.full(people, "", dtype=object)
+    pairings[found] = np.where(compatible[rows], "compatible", "incompatible")
+    return list(map(str, pairings))
+
+
+def untrained(person: Integers, blocks: Iterable[Hashable], unscored: Flags, people: int) -> list[int]:
+    """Those who have fewer unscored blocks than most people have."""
+    rows = zip(person.tolist(), blocks, unscored.tolist(), strict=True)
+    sizes = Counter((who, block) for who, block, counts in rows if counts and who >= 0 and block != "")
+    return fewer_than_most(Counter(who for (who, _), size in sizes.items() if size >= _SHORTEST_TRAINING), people)
+
+
+def fewer_than_most(counts: Counter[int], people: int) -> list[int]:
+    common = Counter(counts[person] for person in range(people))
+    usual = max(common, key=lambda count: (common[count], count), default=0)
+    return [person for person in range(people) if counts[person] < usual]
 
 
 def whole_numbers(table: Table, column: str) -> Integers:

@@ -1,74 +1,87 @@
-"""Recognising the layout of a file of IAT data, and handing it to the reader for that layout."""
+"""Recognising the layout of files of IAT data, and handing them to the reader for that layout."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
+from iat.formats import (
+    advice,
+    minno,
+    own_export,
+    project_implicit,
+    psychopy,
+    qualtrics,
+    qualtrics_cells,
+    qualtrics_renamed,
+    survey,
+    trial_table,
+    yes_no,
+)
+from iat.formats.options import Options
+from iat.formats.rows import Rows
+from iat.formats.sample import Sample
+from iat.tables import TableError, name_key
+from iat.tables.table import NO_HEADER
 
-from iat.formats import own_export, project_implicit, qualtrics, trial_table
-from iat.formats.sample import Options, Sample, value_key, value_keys
-from iat.scoring import Flags
-from iat.tables import Table, TableError, listing, name_key, read_table
-
-_RECOGNISED = frozenset(map(name_key, (*own_export.COLUMNS, *project_implicit.COLUMNS)))
+_RECOGNISED = frozenset(map(name_key, (*own_export.COLUMNS, *project_implicit.COLUMNS, *survey.ID_COLUMNS)))
 
 
-def read_sample(source: Path | bytes, options: Options) -> Sample:
-    """Read the people and trials of a file, or raise TableError."""
-    named = [options.participant, options.block, options.latency, options.correct, options.error, options.stimulus]
-    expect = [column for column in (*named, *(column for column, _ in options.skip)) if column]
-    table = read_table(source, expect=expect, known=None if options.block else _is_recognised)
-    reader = _reader(table, options)
-    table = _data_rows(table)
-    if not len(table):
-        raise TableError(f"{table.name}: has a header but no rows")
+def read_samples(paths: Sequence[Path], options: Options) -> list[Sample]:
+    """Read the people and trials of files or folders, with a sample for each task, or raise TableError."""
+    named = set(map(name_key, options.columns()))
 
-    skipped = np.zeros(len(table), dtype=bool)
-    warnings = []
-    for column, value in options.skip:
-        wanted = value_key(value)
-        matches = np.array([key == wanted for key in value_keys(table, column)], dtype=bool)
-        if not matches.any():
-            values = listing(dict.fromkeys(table.text(column)), 20)
-            warnings.append(f"--skip {column}={value} matches no row; the column has {values}")
-        skipped |= matches
-    sample = reader(table, options, skipped)
-    if not sample.participants:
-        raise TableError(f"{table.name}: has no participants")
-    sample.warnings[:0] = warnings
-    return sample
+    def is_column(cell: str) -> bool:
+        return name_key(cell) in named or (not options.block and _is_recognised(cell.strip()))
+
+    rows = Rows(paths, options, is_column)
+    if not len(rows.top):
+        raise TableError(f"{rows.top.name}: has {'a header but ' * bool(rows.top.header)}no rows")
+    samples = [sample for sample in _read(rows, paths, options) if sample.participants]
+    if not samples:
+        raise TableError(f"{rows.top.name}: has no participants")
+    samples[0].warnings[:0] = rows.warnings
+    if len(rows.files) > 1:
+        samples[0].notes.insert(0, f"{len(rows.files):,} files were read, and their columns matched by name.")
+    return samples
 
 
 def _is_recognised(column: str) -> bool:
-    return name_key(column) in _RECOGNISED or qualtrics.is_column(column)
+    is_psychopy = column.lower().endswith((".rt", ".corr"))
+    return name_key(column) in _RECOGNISED or qualtrics.is_column(column) or yes_no.is_column(column) or is_psychopy
 
 
-def _data_rows(table: Table) -> Table:
-    """Leave out the headers of files that were joined end to end, and a row of totals at the foot."""
-    keep = [row != table.header for row in table.rows]
-    labels = [value_key(row[0]) for row in table.rows[-2:]]
-    if len(set(labels)) == 2 and labels[-1] in ("total", "totals", "grand total"):
-        keep[-1] = False
-    return table.select(keep)
+def _holds_trials(cell: str) -> bool:
+    """Whether this is a survey's record of a block. A short one could be a column's name."""
+    return len(cell) > 40 and any(layout.holds_trials(cell) for layout in (qualtrics_cells, yes_no, minno))
 
 
-def _reader(table: Table, options: Options) -> Callable[[Table, Options, Flags], Sample]:
-    if options.block or options.latency:
-        return trial_table.read
-    if all(map(table.has, own_export.COLUMNS)):
-        return own_export.read
-    if all(map(table.has, project_implicit.COLUMNS)):
-        return project_implicit.read
-    if any(map(qualtrics.is_column, table.header)):
-        return qualtrics.read
+def _read(rows: Rows, paths: Sequence[Path], options: Options) -> list[Sample]:
+    top = rows.top
+    if any(map(_holds_trials, top.header)):
+        raise TableError(f"{top.name}: {NO_HEADER}")
+    if not (options.block or options.latency):
+        if all(map(top.has, own_export.COLUMNS)):
+            return own_export.read(*rows.whole(), options)
+        if all(map(top.has, project_implicit.COLUMNS)):
+            return [project_implicit.read(*rows.whole(), options)]
+        if any(map(qualtrics.is_column, top.header)) or qualtrics_renamed.with_trials(top):
+            return [qualtrics.read(rows, options)]
+        if yes_no.find(top):
+            return [yes_no.read(rows, options)]
+        if minno.find(top):
+            return [minno.read(rows, options)]
+        if options.compatible and advice.components(top):
+            return [psychopy.read(*rows.whole(), options)]
+        raise _unknown(rows, paths, options)
+    return [trial_table.read(*rows.whole(), options)]
+
+
+def _unknown(rows: Rows, paths: Sequence[Path], options: Options) -> TableError:
+    table, _ = rows.whole()
+    if table.lacks_header():
+        return TableError(f"{table.name}: {NO_HEADER}")
+    message = advice.on_unknown_table(table, paths, options, len(rows.files))
     for layout in (own_export, project_implicit):
         absent = [column for column in layout.COLUMNS if not table.has(column)]
         if len(absent) == 1:
-            raise TableError(
-                f"{table.name}: looks like {layout.LAYOUT}, but has no column {absent[0]!r}. "
-                f"For another table with a row for each trial, give {trial_table.USAGE}."
-            )
-    raise TableError(
-        f"{table.name}: is not an iatgen, Project Implicit or biaslab file. For a table with a row for each trial, "
-        f"give {trial_table.USAGE}. The columns are {listing(table.header)}"
-    )
+            message += f"\nIt looks like {layout.LAYOUT}, but has no column {absent[0]!r}."
+    return TableError(message)

@@ -3,18 +3,20 @@
 import numpy as np
 
 from iat.design import SCORED_BLOCKS
-from iat.formats import columns
-from iat.formats.sample import Options, Sample, value_key, value_keys
-from iat.scoring import Flags, Integers, Trials
+from iat.formats import answers, columns
+from iat.formats.options import Options, value_keys
+from iat.formats.pairings import sharing_a_key
+from iat.formats.sample import UNTRAINED, Responses, Sample
+from iat.scoring import Flags, Integers
 from iat.tables import Table, TableError, listing
 
 LAYOUT = "a Project Implicit trial file"
 COLUMNS = ("SESSION_ID", "BLOCK_NUMBER", "TRIAL_LATENCY", "TRIAL_ERROR")
 
 
-def read(table: Table, options: Options, skipped: Flags) -> Sample:
+def read(table: Table, skipped: Flags, options: Options) -> Sample:
     options.allow_only(("participant", "compatible", "iat", "latency_unit"), table, LAYOUT)
-    chosen = _chosen_task(table, options.iat)
+    chosen = _chosen_task(table, options)
     table, skipped = table.select(chosen), skipped[chosen]
     numbers = table.numbers("BLOCK_NUMBER")
     if 0 in numbers or 7 not in numbers:
@@ -22,19 +24,26 @@ def read(table: Table, options: Options, skipped: Flags) -> Sample:
     used = np.isin(numbers, SCORED_BLOCKS) & ~skipped
     name = options.participant or "SESSION_ID"
     warnings: list[str] = []
-    people, person, used = columns.number_people(table, name, table.text(name), used, warnings)
+    people, everyone, used = columns.number_people(table, name, table.text(name), used, warnings)
 
-    rows, block = table.select(used), numbers[used].astype(np.intp)
+    rows, person, block = table.select(used), everyone[used], numbers[used].astype(np.intp)
     compatible = _compatible(rows, block, options.compatible)
-    latency, error = columns.responses(rows, "TRIAL_LATENCY", options.latency_unit, "TRIAL_ERROR", warnings)
+    latency, error = answers.read(rows, "TRIAL_LATENCY", options.latency_unit, answers.Outcome("TRIAL_ERROR"), warnings)
     stimulus = columns.stimuli(rows, _column(rows, "TRIAL_NAME"))
     numbered = rows.has("TRIAL_NUMBER")
-    order = columns.presentation_order(rows, "TRIAL_NUMBER", person, block) if numbered else np.arange(len(rows))
-    critical = np.isin(block, (4, 7))
-    trials = Trials(
-        person[order], compatible[order], critical[order], latency[order], error[order], stimulus[order], len(people)
+    order = (
+        columns.presentation_order(rows, "TRIAL_NUMBER", person, block)
+        if numbered
+        else np.argsort(block, kind="stable")
     )
-    return Sample(LAYOUT, people, trials, warnings=warnings)
+    place = 2 * ~compatible + np.isin(block, (4, 7))
+    responses = Responses.of_rows(
+        person[order], place[order], latency[order], error[order], stimulus[order], (len(people), 4)
+    )
+    sample = Sample(LAYOUT, people, responses, columns.first_pairings(person[order], compatible[order], len(people)))
+    sample.flags[UNTRAINED] = columns.untrained(everyone, numbers.tolist(), np.isin(numbers, (1, 2, 5)), len(people))
+    sample.warnings = warnings
+    return sample
 
 
 def _column(table: Table, name: str) -> str | None:
@@ -42,20 +51,16 @@ def _column(table: Table, name: str) -> str | None:
     return next(filter(table.has, (name + "_S", name)), None)
 
 
-def _chosen_task(table: Table, choice: str | None) -> Flags:
+def _chosen_task(table: Table, options: Options) -> Flags:
     column = _column(table, "TASK_NAME")
     keys = value_keys(table, column) if column else [""] * len(table)
     tasks = [task for task in dict.fromkeys(keys) if task]
-    if choice is None and len(tasks) < 2:
+    if options.iat is None and len(tasks) < 2:
         return np.ones(len(table), dtype=bool)
     if not tasks:
         raise TableError(f"{table.name}: names no tasks for --iat to choose from")
-    numbered = {str(number): task for number, task in enumerate(tasks, 1)}
-    if choice not in numbered:
-        lines = [f"  --iat {number}   {task}" for number, task in numbered.items()]
-        heading = f"{table.name}: holds {len(tasks)} IAT{'s' * (len(tasks) > 1)}; choose with"
-        raise TableError("\n".join([heading, *lines]))
-    return np.array([key == numbered[choice] for key in keys], dtype=bool)
+    chosen = tasks[options.chosen_iat(table, tasks)]
+    return np.array([key == chosen for key in keys], dtype=bool)
 
 
 def _compatible(rows: Table, block: Integers, pair: str | None) -> Flags:
@@ -71,8 +76,8 @@ def _compatible(rows: Table, block: Integers, pair: str | None) -> Flags:
             f"{rows.name}: does not say which blocks are compatible; add a column isCongruentFirst (1 or 0), "
             "or BLOCK_PAIRING_DEFINITION and the option --compatible"
         )
-    shared = {definition: _sharing_a_key(definition) for definition in dict.fromkeys(definitions)}
-    wanted = _sharing_a_key(pair or "")
+    shared = {definition: sharing_a_key(definition) for definition in dict.fromkeys(definitions)}
+    wanted = sharing_a_key(pair or "")
     if not any(wanted <= sides for sides in shared.values()):
         pairs = dict.fromkeys(f'"{side.strip()}"' for definition in shared for side in definition.split(","))
         raise TableError(
@@ -84,8 +89,3 @@ def _compatible(rows: Table, block: Integers, pair: str | None) -> Flags:
         if not named <= {category for side in shared[definition] for category in side}:
             raise rows.error(index, column, f"{definition!r} lacks a category of --compatible {pair}")
     return np.array([wanted <= shared[definition] for definition in definitions], dtype=bool)
-
-
-def _sharing_a_key(definition: str) -> set[frozenset[str]]:
-    """The categories on each side of a definition such as Math/Male,Arts/Female."""
-    return {frozenset(map(value_key, side.split("/"))) for side in definition.split(",")}

@@ -4,10 +4,8 @@ import re
 
 import numpy as np
 
+from iat.formats.survey import CORRUPT, UNFINISHED
 from iat.scoring import Floats
-
-UNFINISHED = "unfinished block"
-CORRUPT = "corrupt cell"
 
 _TRIAL = re.compile(r"[0-9]{1,15}[CX]-?[0-9]{1,15}")
 _ALL_TRIALS = re.compile(rf"(?:{_TRIAL.pattern},)*+")

@@ -1,59 +1,80 @@
-"""The options that every reader of IAT files takes, and the sample that it returns."""
+"""What every reader of IAT files returns: the people of a file, and their trials."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
 
-from iat.scoring import Trials
-from iat.tables import Table, TableError, tidy
+import numpy as np
+from numpy.typing import NDArray
 
-_WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]00?)?(?:e\+00)?")
+from iat.scoring import Flags, Floats, Integers, Trials
+
+UNTRAINED = "missing training block"
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user says about a file. Each field is the command-line option of the same name."""
+@dataclass
+class Responses:
+    """Everyone's scored trials, person by person and block by block, in under half of the memory of `Trials`.
 
-    participant: str | None = None
-    block: str | None = None
-    latency: str | None = None
-    correct: str | None = None
-    error: str | None = None
-    stimulus: str | None = None
-    compatible: str | None = None
-    incompatible: str | None = None
-    latency_unit: str | None = None
-    iat: str | None = None
-    skip: Sequence[tuple[str, str]] = ()
+    `lengths` has a row for each person and a column for each block: the compatible block of each pair, and then the
+    incompatible ones. A block's column is its *place*.
+    """
 
-    def allow_only(self, names: Sequence[str], table: Table, layout: str) -> None:
-        """Refuse any other option: ignoring it would give scores that the user did not ask for."""
-        for option in fields(self):
-            if option.name not in (*names, "skip") and getattr(self, option.name) is not None:
-                raise TableError(f"{table.name}: --{option.name.replace('_', '-')} does not apply to {layout}")
+    lengths: Integers
+    latency: Floats
+    error: Flags
+    stimulus: NDArray[Any]
+
+    @classmethod
+    def of_rows(
+        cls,
+        person: Integers,
+        place: Integers,
+        latency: Floats,
+        error: Flags,
+        stimulus: NDArray[Any],
+        shape: tuple[int, int],
+    ) -> "Responses":
+        """Gather rows that are in presentation order within each block. `shape` is that of `lengths`."""
+        cell = person * shape[1] + place
+        order = np.argsort(cell, kind="stable")
+        lengths = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape)
+        return cls(lengths, latency[order], error[order], stimulus[order])
+
+    @property
+    def pairs(self) -> int:
+        return int(self.lengths.shape[1]) // 2
+
+    def trials(self, people: Integers) -> Trials:
+        """The trials of these people, who are numbered afresh."""
+        totals = self.lengths.sum(axis=1)
+        starts, sizes = (np.cumsum(totals) - totals)[people], totals[people]
+        rows = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+        cells = np.arange(len(people) * 2 * self.pairs)
+        person, place = (np.repeat(part, self.lengths[people].ravel()) for part in np.divmod(cells, 2 * self.pairs))
+        return Trials(
+            person,
+            place < self.pairs,
+            place % self.pairs,
+            self.latency[rows],
+            self.error[rows],
+            self.stimulus[rows],
+            len(people),
+        )
 
 
 @dataclass
 class Sample:
-    """The people of a file, in its order, and their trials. The dictionaries are keyed by a person's index."""
+    """The people who took one task, in the file's order. A person is known by their index."""
 
     layout: str
     participants: list[str]
-    trials: Trials
+    responses: Responses
+    first_pairing: list[str]  # empty for someone with no trials
+    task: str = "iat"
     reasons: dict[int, str] = field(default_factory=dict)  # why the reader left out some of a person's trials
-    flags: dict[int, str] = field(default_factory=dict)
+    flags: dict[str, Collection[int]] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)  # more to print for each person, such as the wave
+    notes: list[str] = field(default_factory=list)  # how the file was understood
     warnings: list[str] = field(default_factory=list)
-
-
-def value_key(cell: str) -> str:
-    """A key for comparing cells, which ignores what a spreadsheet may change: case, spacing, and 3.0 for 3."""
-    key = tidy(cell).casefold()
-    whole = _WHOLE_NUMBER.fullmatch(key)
-    return whole[1] if whole else key
-
-
-def value_keys(table: Table, column: str) -> list[str]:
-    cells = table.text(column)
-    keys = {cell: value_key(cell) for cell in set(cells)}
-    return [keys[cell] for cell in cells]
+    order_advice: str = ""  # what to check if everyone seems to have had the same pairing first

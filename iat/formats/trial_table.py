@@ -1,66 +1,105 @@
 """Any table with a row for each trial, described by the user's options."""
 
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 
-from iat.formats import columns
-from iat.formats.sample import Options, Sample, value_key, value_keys
-from iat.scoring import Flags, Trials
+from iat.formats import advice, answers, attempts, columns, pairings
+from iat.formats.options import Options, value_keys
+from iat.formats.sample import UNTRAINED, Responses, Sample
+from iat.scoring import Flags, Integers
 from iat.tables import Table, TableError, listing
 
 LAYOUT = "a table with a row for each trial"
-USAGE = (
-    "--participant COL --block COL --latency COL, --correct COL or --error COL, "
-    "--compatible PRACTICE,CRITICAL and --incompatible PRACTICE,CRITICAL"
-)
 
 
-def read(table: Table, options: Options, skipped: Flags) -> Sample:
+def read(table: Table, skipped: Flags, options: Options) -> Sample:
     if options.iat is not None:
         raise TableError(f"{table.name}: --iat does not apply to {LAYOUT}; leave out other IATs' rows with --skip")
-    if options.correct and options.error:
-        raise TableError(f"{table.name}: give --correct or --error, not both")
-    outcome = options.correct or options.error
-    if not (options.participant and options.block and options.latency and outcome):
-        needed = {
-            "--participant": options.participant,
-            "--block": options.block,
-            "--latency": options.latency,
-            "--correct or --error": outcome,
-        }
+    outcome = answers.outcome_of(table, options)
+    if not (options.block and options.latency and outcome):
+        needed = {"--block": options.block, "--latency": options.latency, "--correct or --error": outcome}
         absent = ", ".join(option for option, value in needed.items() if not value)
         raise TableError(f"{table.name}: also give {absent}; the columns are {listing(table.header)}")
+    for column in (options.block, options.latency, outcome.column):
+        table.position(column)
 
-    keys = value_keys(table, options.block)
-    places = _block_places(table, options.block, options, set(keys))
-    block = np.array([places.get(key, -1) for key in keys], dtype=np.intp)
-    used = (block >= 0) & ~skipped
     warnings: list[str] = []
-    names = table.text(options.participant)
-    people, person, used = columns.number_people(table, options.participant, names, used, warnings)
-    rows, block = table.select(used), block[used]
-    latency, marked = columns.responses(rows, options.latency, options.latency_unit, outcome, warnings)
-    error = ~marked if options.correct else marked
+    place, pairs = pairings.places(table, options.block, options, skipped, warnings)
+    names = table.text(options.participant) if options.participant else _file_names(table)
+    people, everyone, used = columns.number_people(table, options.participant, names, (place >= 0) & ~skipped, warnings)
+    turned = pairings.reversed_people(table, options, everyone, people, warnings)
+    unscored = (place < 0) & ~skipped
+    rows, person = table.select(used), everyone[used]
+    place = (place[used] + pairs * turned[person]) % (2 * pairs)
+    warnings += _returns_to_blocks(rows, options, person, place, people)
+
+    latency, error = answers.read(rows, options.latency, options.latency_unit, outcome, warnings)
     stimulus = columns.stimuli(rows, options.stimulus)
-    trials = Trials(person, block < 2, block % 2 == 1, latency, error, stimulus, len(people))
+    if options.trial:
+        first, latency = attempts.join(rows, options.trial, person * 2 * pairs + place, latency, error)
+        person, place, error, stimulus = person[first], place[first], error[first], stimulus[first]
+    responses = Responses.of_rows(person, place, latency, error, stimulus, (len(people), 2 * pairs))
     if error.sum() > 0.75 * len(error):
-        other = "--error" if options.correct else "--correct"
-        warnings.insert(0, f"{error.mean():.0%} of the trials count as errors; did you mean {other} {outcome}?")
-    return Sample(LAYOUT, people, trials, warnings=warnings)
+        warnings.insert(0, f"{error.mean():.0%} of the trials count as errors; {_other_way(outcome)}")
+    elif not options.trial and attempts.are_likely(responses):
+        warnings.insert(0, attempts.WARNING)
+
+    first_pairing = columns.first_pairings(person, place < pairs, len(people))
+    sample = Sample(LAYOUT, people, responses, first_pairing, options.task or "iat", warnings=warnings)
+    sample.flags[UNTRAINED] = columns.untrained(everyone, value_keys(table, options.block), unscored, len(people))
+    if others := listing(dict.fromkeys(table.select(unscored).text(options.block)), 12):
+        sample.notes.append(f"Blocks that are not scored: {others}.")
+    if options.reverse:
+        sample.notes.append(f"--reverse swaps the pairings of {turned.sum():,} of the {len(people):,} people.")
+    if len(set(first_pairing) - {""}) == 1:
+        sample.order_advice = advice.on_order(table, everyone, options)
+    return sample
 
 
-def _block_places(table: Table, column: str, options: Options, present: set[str]) -> dict[str, int]:
-    """The place in scoring.BLOCKS of each of the four block names."""
-    found = f"column {column!r} has {listing(dict.fromkeys(table.text(column)))}"
-    names = []
-    for option, value in (("--compatible", options.compatible), ("--incompatible", options.incompatible)):
-        pair = [name.strip() for name in (value or "").split(",")]
-        if len(pair) != 2 or not all(pair):
-            raise TableError(f"{table.name}: name two blocks with {option} PRACTICE,CRITICAL; {found}")
-        names += pair
-    for name in names:
-        if value_key(name) not in present:
-            raise TableError(f"{table.name}: no row has the block {name!r}; {found}")
-    places = {value_key(name): place for place, name in enumerate(names)}
-    if len(places) < len(names):
-        raise TableError(f"{table.name}: --compatible and --incompatible must name four different blocks; {found}")
-    return places
+def _file_names(table: Table) -> list[str]:
+    """Each row's file as an id: its name without the ending, or its path if another file has that name."""
+    files = table.files or [table.name] * len(table)
+    stems = {file: Path(file).stem for file in dict.fromkeys(files)}
+    if column := advice.participant_column(table):
+        named = {pair for pair in zip(files, table.text(column), strict=True) if pair[1]}
+        if len(named) > len({file for file, _ in named}):
+            raise TableError(
+                f"{table.name}: a file holds several people, so also give --participant, such as {column!r}"
+            )
+    uses = Counter(stems.values())
+    return [stems[file] if uses[stems[file]] == 1 else file for file in files]
+
+
+def _returns_to_blocks(
+    rows: Table, options: Options, person: Integers, place: Integers, people: list[str]
+) -> list[str]:
+    """Warn of people who come back to a block after another one: their rows may be of two sittings or two people."""
+    order = np.argsort(person, kind="stable")
+    cell = (person * (place.max(initial=0) + 1) + place)[order]
+    starts = order[np.flatnonzero(np.diff(cell, prepend=-1))]
+    runs = Counter(zip(person[starts].tolist(), place[starts].tolist(), strict=True))
+    # A block that is in many pieces shows only that the rows were sorted by something else.
+    longest = {who: count for (who, _), count in sorted(runs.items(), key=lambda run: run[1])}
+    sizes = np.bincount(person, minlength=len(people)) / np.bincount(person[starts], minlength=len(people)).clip(1)
+    returning = [people[who] for who in sorted(longest) if longest[who] > 1 and sizes[who] >= 5]
+    if returning and not options.participant:
+        raise TableError(
+            f"{rows.name}: the blocks come more than once in {listing(returning, 10)}, so a file seems to hold several "
+            f"people; also give --participant. The columns are {listing(rows.header)}"
+        )
+    warnings = []
+    if returning:
+        warnings.append(f"these ids come back to a block after another, and each gets one D: {listing(returning, 10)}")
+    if len(starts) > len(person) / 5 > len(runs):
+        warnings.append(
+            "the blocks' rows are mixed, but must be in the order shown for alpha and the order of pairings"
+        )
+    return warnings
+
+
+def _other_way(outcome: answers.Outcome) -> str:
+    if outcome.value is not None or outcome.option == "--error-if-filled":
+        return f"check {outcome.option}"
+    return f"did you mean {'--error' if outcome.option == '--correct' else '--correct'} {outcome.column}?"

@@ -57,7 +57,7 @@ class Table:
         names = [(name, [row[place].strip() for row in self.rows[:200]]) for place, name in enumerate(self.header)]
         names = [(name, cells) for name, cells in names if name]
         over_numbers = [name for name, cells in names if any(cells) and all(map(numerals.readings, cells))]
-        recurring = sum(name in cells for name, cells in names)
+        recurring = sum(cells.count(name) > len(cells) / 20 + 1 for name, cells in names)
         return all(map(numerals.readings, over_numbers)) if over_numbers else 2 * recurring > len(names)
 
     def text(self, column: str) -> list[str]:

@@ -2,10 +2,11 @@
 
 import csv
 
+import numpy as np
 import pytest
 
-from iat.formats.files import read_sample
-from iat.formats.sample import Options
+from iat.formats.files import read_samples
+from iat.formats.options import Options
 from iat.reliability import split_halves, summarise
 from iat.scoring import BLOCKS, treated_latencies
 from tests.iat.helpers import run
@@ -112,7 +113,8 @@ def test_each_persons_other_figures_agree(folder):
 
 def test_the_summary_and_the_halves_agree(folder):
     options = Options(**INQUISIT, skip=REMINDERS) if folder.name == "inquisit-race" else Options()
-    trials = read_sample(next(folder.glob("input.*")), options).trials
+    (sample,) = read_samples(list(folder.glob("input.*")), options)
+    trials = sample.responses.trials(np.arange(len(sample.participants)))
     algorithms = {variant: algorithm for algorithm, variant in VARIANTS.items()}
     for theirs in expected(folder / "expected-summary.csv"):
         ours = summarise(trials, algorithms[theirs["variant"]])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from iat.formats.files import read_sample
-from iat.formats.sample import Options
+from iat.formats.files import read_samples
+from iat.formats.options import Options
 from iat.scoring import Trials
 from iat.timing import MIN_TRIALS, unnatural
 from tests.iat.test_reference import INQUISIT, REMINDERS, SETS
@@ -56,7 +56,8 @@ def test_at_most_two_real_people_in_a_hundred_are_marked(reference):
     found = []
     for name in SETS:
         options = Options(**INQUISIT, skip=REMINDERS) if name == "inquisit-race" else Options()
-        trials = read_sample(next((reference / "iat" / name).glob("input.*")), options).trials
+        (sample,) = read_samples(list((reference / "iat" / name).glob("input.*")), options)
+        trials = sample.responses.trials(np.arange(len(sample.participants)))
         found += marked(trials)[np.unique(trials.person)].tolist()
     assert len(found) == 258
     assert sum(found) <= 0.02 * len(found)

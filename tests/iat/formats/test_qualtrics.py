@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -108,6 +109,61 @@ def test_several_iats_are_listed_and_chosen(path, rows, names):
     assert d_scores(run(path, "--iat", "1")) == D
     assert d_scores(run(path, "--iat", "2")) == D[::-1]
     assert "holds 2 IATs" in refusal(path, "--iat", "3")
+
+
+@pytest.mark.parametrize("renamed", [range(28), range(7, 14)])
+def test_renamed_columns_are_found_by_their_cells(path, rows, renamed):
+    for place in renamed:
+        rows[0][2 + place] = f"Q{place + 1}"
+    result = run(write(path, rows))
+    assert d_scores(result) == D
+    assert "taken to be in iatgen's own order" in result.stderr
+
+
+@pytest.mark.parametrize("change", ["sorted", "cut", "contradicted"])
+def test_renamed_columns_that_cannot_be_placed_ask_for_names(path, rows, change):
+    rows[0][2:] = [f"{'LN_' * (change == 'contradicted')}Q{place + 1}" for place in range(28)]
+    order = sorted(range(30), key=rows[0].__getitem__) if change == "sorted" else range(30 - (change == "cut"))
+    assert "as in 'Q4 RP4'" in refusal(write(path, [[row[place] for place in order] for row in rows]))
+
+
+def test_a_missing_training_block_is_flagged(path, rows):
+    rows[FIRST][RP4 + 1] = ""
+    result = run(write(path, rows))
+    assert d_scores(result) == D
+    assert [row["flags"] for row in result.rows] == ["missing training block", "", "", "", ""]
+
+
+def test_the_summary_counts_each_order_and_warns_of_only_one(path, rows):
+    assert re.search(r" compatible first +3\n.* incompatible first +2\n", run(write(path, rows)).stderr)
+    assert "nobody was counterbalanced" in run(write(path, rows[:FIRST] + rows[FIRST::2])).stderr
+
+
+def test_exports_that_were_joined_end_to_end(path, rows):
+    assert d_scores(run(write(path, rows[:5] + rows[:FIRST] + rows[5:]))) == D
+    turned = [row[::-1] for row in rows[:FIRST] + rows[5:]]
+    assert "row 6: is a header" in refusal(write(path, rows[:5] + turned))
+    assert d_scores(run(write(path, rows[:5]), str(write(path.with_name("more.csv"), turned)))) == D
+
+
+def test_pieces_and_batches_change_nothing(path, rows, monkeypatch):
+    rows[FIRST + 2][RP4 + 14] = ""
+    whole = run(write(path, rows), "--algorithm", "d5", "--skip", "ResponseId=R_4")
+    monkeypatch.setattr("iat.formats.rows.PIECE_ROWS", 3)
+    monkeypatch.setattr("iat.results._BATCH_PEOPLE", 1)
+    pieced = run(path, "--algorithm", "d5", "--skip", "ResponseId=R_4")
+    assert (pieced.stdout, pieced.stderr) == (whole.stdout, whole.stderr)
+
+
+def test_a_scripts_timing_is_flagged_whether_or_not_it_has_a_score(path):
+    rng = np.random.default_rng(1)
+    constant, even = (
+        [[(1, False, draw()) for _ in block] for block in PEOPLE[0]]
+        for draw in (lambda: 600, lambda: rng.integers(500, 900))
+    )
+    result = run(write(path, qualtrics_rows([constant, even, PEOPLE[0]])))
+    assert [row["flags"] for row in result.rows] == ["unnatural timing", "unnatural timing", ""]
+    assert [row["excluded"] for row in result.rows] == ["latencies do not vary", "", ""]
 
 
 def test_a_lost_column_is_named(path, rows):

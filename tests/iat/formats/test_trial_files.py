@@ -148,17 +148,10 @@ def test_an_empty_or_negative_latency_costs_only_its_trial(path):
     assert "missing latency" in result.rows[0]["flags"]
 
 
-@pytest.mark.parametrize(
-    ("column", "text", "message"),
-    [
-        (0, "1.23457E+12", "row 5, column 'subject': a spreadsheet rounded this id"),
-        (3, "1,234", "row 5, column 'rt': '1,234' could mean"),
-    ],
-)
-def test_a_cell_that_could_be_misread_is_named(path, column, text, message):
+def test_an_id_that_a_spreadsheet_rounded_is_named(path):
     rows = generic()
-    rows[4][column] = text
-    assert message in refusal(write(path, rows), *OPTIONS)
+    rows[4][0] = "1.23457E+12"
+    assert "row 5, column 'subject': a spreadsheet rounded this id" in refusal(write(path, rows), *OPTIONS)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 """A deployment's settings. This is the only place that reads the environment."""
 
-from dataclasses import dataclass, field
+import json
+import os
+import sys
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -13,6 +16,10 @@ from iat.tables import truth
 DATABASE_FILE = "biaslab.sqlite"
 PASSWORD_FILE = "admin-password"
 SECRET_KEY_FILE = "secret-key"
+# A lab writes this into the folder of a study that has a part of its PostgreSQL database or its file store.
+PARTS_FILE = "shared-storage.json"
+# What a lab has built from the answers, such as a report. A withdrawal deletes it.
+BUILT_FOLDER = "built"
 # How each study's cookie name begins; "biaslab" would hint at the hypothesis. With schema 0002 it was the whole name.
 SHARED_COOKIE = "study"
 PROLIFIC_URL = "https://api.prolific.com/api/v1"
@@ -23,7 +30,8 @@ class SetupError(Exception):
 
 
 def missing_extra(what: str, extra: str) -> SetupError:
-    return SetupError(f'{what} needs more packages. In biaslab\'s folder, run: .venv/bin/pip install -e ".[{extra}]"')
+    pip = ".venv\\Scripts\\pip" if sys.platform == "win32" else ".venv/bin/pip"
+    return SetupError(f'{what} needs more packages. In biaslab\'s folder, run: {pip} install -e ".[{extra}]"')
 
 
 def _public_url(value: str | None) -> str | None:
@@ -49,6 +57,7 @@ class Settings:
     study: Annotated[_Path | None, Field(alias="BIASLAB_STUDY")] = None
     public_url: Annotated[str | None, Field(alias="BIASLAB_PUBLIC_URL"), AfterValidator(_public_url)] = None
     database_url: Annotated[str | None, Field(alias="DATABASE_URL")] = field(default=None, repr=False)
+    database_schema: Annotated[str | None, Field(alias="BIASLAB_DATABASE_SCHEMA")] = None
     uploads_url: Annotated[str | None, Field(alias="BIASLAB_UPLOADS_URL")] = field(default=None, repr=False)
     secret_key: Annotated[str | None, Field(alias="BIASLAB_SECRET_KEY")] = field(default=None, repr=False)
     admin_password: Annotated[str | None, Field(alias="BIASLAB_ADMIN_PASSWORD")] = field(default=None, repr=False)
@@ -58,7 +67,35 @@ class Settings:
 
     @classmethod
     def from_environment(cls) -> Self:
-        return cls(**dict(_Environment()))
+        return cls(**dict(_Environment())).narrowed()
+
+    def narrowed(self) -> Self:
+        """These settings, with only the part of a lab's database and file store that belongs to the data folder."""
+        if not (path := self.data / PARTS_FILE).is_file():
+            return self
+        try:
+            parts = json.loads(path.read_bytes())
+            schema, folder = parts["schema"], parts["folder"]
+        except (ValueError, LookupError, TypeError):
+            raise SetupError(f"{path} is damaged. It says where this study's data are; put it back.") from None
+        for name, part, whole in (
+            ("DATABASE_URL", schema, self.database_url),
+            ("BIASLAB_UPLOADS_URL", folder, self.uploads_url),
+        ):
+            if part and not whole:
+                raise SetupError(f"This study keeps its data in a lab's shared storage. Set {name} as that lab does.")
+        return replace(
+            self,
+            database_url=self.database_url if schema else None,
+            database_schema=schema,
+            uploads_url=f"{str(self.uploads_url).rstrip('/').removesuffix(f'/{folder}')}/{folder}" if folder else None,
+        )
+
+    def environment(self) -> dict[str, str]:
+        """The environment in which a child process has these settings."""
+        ours = {str(each.alias): getattr(self, name) for name, each in _Environment.model_fields.items()}
+        ours["BIASLAB_DATA"] = self.data.resolve()
+        return {**os.environ, **{name: str(value or "") for name, value in ours.items()}, "PYTHONUTF8": "1"}
 
     @property
     def database(self) -> str | URL:
@@ -79,11 +116,11 @@ class Settings:
     def stored_secret(self, name: str) -> str:
         """Read the secret in that file of the data folder, or return an empty string if there is no such file."""
         path = self.data / name
-        return path.read_text().strip() if path.exists() else ""
+        return path.read_text(encoding="utf-8-sig").strip() if path.exists() else ""
 
     def store_secret(self, name: str, secret: str) -> None:
         (self.data / name).touch(mode=0o600)
-        (self.data / name).write_text(secret + "\n")
+        (self.data / name).write_text(secret + "\n", encoding="utf-8")
 
 
 class _Environment(BaseSettings, Settings):

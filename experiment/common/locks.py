@@ -1,6 +1,7 @@
 """A lock that is shared by all the threads and worker processes of one machine."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ def machine_lock(path: Path, seconds: float) -> Iterator[None]:
 
     `path` is a file or a folder that exists already, and is not changed. So this works on a full disk and in a
     read-only folder, where `filelock.FileLock` could not create its lock file.
+    Windows cannot lock a folder. Its server is one process, so there the lock is that process's alone.
     """
     deadline, late = time.monotonic() + seconds, TimeoutError(f"a lock was not free within {seconds:g} seconds")
     queue = _queues.setdefault(path, threading.Lock())
@@ -27,10 +29,11 @@ def machine_lock(path: Path, seconds: float) -> Iterator[None]:
         raise late
     with ExitStack() as stack:
         stack.callback(queue.release)
-        descriptor = os.open(path, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        while not lock_descriptor(descriptor, blocking=False):
-            if time.monotonic() > deadline:
-                raise late
-            time.sleep(_POLL_SECONDS)
+        if sys.platform != "win32":
+            descriptor = os.open(path, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            while not lock_descriptor(descriptor, blocking=False):
+                if time.monotonic() > deadline:
+                    raise late
+                time.sleep(_POLL_SECONDS)
         yield

@@ -11,8 +11,8 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError, TimeoutError
 
-# Gunicorn follows these words with the client's address or the request's.
-_GUNICORN_OPENINGS = ("Invalid request", "Error handling request")
+# Gunicorn and waitress follow these words with the client's address or the request's.
+_SERVERS_OPENINGS = ("Invalid request", "Error handling request", "Exception while serving", "uncaptured python")
 # The classes of PostgreSQL's errors that are about the server and not about values: connection, read-only, sign-in,
 # no such database, deadlock, permission, resources, locks, shutdown, system.
 _SAFE_STATES = ("08", "25", "28", "3D", "40", "42501", "53", "55", "57", "58")
@@ -39,8 +39,8 @@ def reason(error: BaseException) -> str:
 class _PrivateRecord(logging.LogRecord):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        if self.name == "gunicorn.error":
-            for opening in _GUNICORN_OPENINGS:
+        if self.name in ("gunicorn.error", "waitress"):
+            for opening in _SERVERS_OPENINGS:
                 if str(self.msg).startswith(opening):
                     self.msg, self.args = opening, None
         if self.exc_info and (error := self.exc_info[1]):

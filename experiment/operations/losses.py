@@ -14,7 +14,7 @@ MARKER_FILE = "study-started"
 def mark_started(settings: Settings) -> None:
     """Write a marker file, so that a lost database is noticed even if the data folder has no secrets or uploads."""
     if not (marker := settings.data / MARKER_FILE).exists():
-        marker.write_text("A study was started in this folder. biaslab will not start another in its place.\n")
+        marker.write_text("A study was started in this folder. biaslab will not start another in its place.\n", "utf-8")
         sync_to_disk(settings.data)
 
 

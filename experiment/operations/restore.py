@@ -78,7 +78,7 @@ def _listed_files(archive: ZipFile, path: Path) -> list[str]:
         keys: list[str] = manifest["files"]
         for key in keys:
             archive.getinfo(FILES + key)
-            if {"", ".", ".."} & set(key.split("/")):
+            if {"", ".", ".."} & set(key.split("/")) or {"\\", ":"} & set(key):
                 raise SetupError(f"{path} names a file outside the file store ({key}), so it was not restored.")
     return keys
 

@@ -1,9 +1,11 @@
 """Connects the app to the database that DATABASE_URL names."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 
 from flask import Flask
-from sqlalchemy import URL, make_url
+from sqlalchemy import URL, Engine, make_url
 from sqlalchemy.exc import ArgumentError
 
 from experiment.settings import Settings, SetupError, missing_extra
@@ -14,13 +16,13 @@ def connect(app: Flask, settings: Settings) -> None:
     url = _parse(settings.database)
     options = {"pool_size": 8, "max_overflow": 32, "hide_parameters": True}
     if url.get_backend_name() == "sqlite":
-        set_up = configure
+        set_up: Callable[[Engine], None] = configure
     else:
         if not find_spec("psycopg"):
             raise missing_extra("PostgreSQL", "postgres")
         from experiment.storage import postgres
 
-        url, set_up = postgres.with_defaults(url), postgres.configure
+        url, set_up = postgres.with_defaults(url), partial(postgres.configure, schema=settings.database_schema)
         # Sixteen for each worker, so that three servers fit in PostgreSQL's default limit of a hundred.
         options |= {"max_overflow": 8, "pool_timeout": 10, "pool_pre_ping": True}
     app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)

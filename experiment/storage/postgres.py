@@ -42,10 +42,14 @@ def with_defaults(url: URL) -> URL:
     return url.set(drivername="postgresql+psycopg", query={**_CLIENT, **url.query})
 
 
-def configure(engine: Engine) -> None:
+def configure(engine: Engine, schema: str | None) -> None:
+    """With a `schema`, the study sees no tables but those in it."""
+
     @event.listens_for(engine, "do_connect")
     def _connect(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> _Connection:
         connection = _Connection.connect(*arguments, **options, autocommit=True)
         connection.execute(_SERVER)
+        if schema:
+            connection.execute("SELECT set_config('search_path', quote_ident(%s), false)", [schema])
         connection.autocommit = False
         return connection

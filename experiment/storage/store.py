@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -58,7 +59,7 @@ class FileStore:
     def put(self, key: str, data: bytes) -> None:
         """Store a file atomically, and return once it would survive a power cut."""
         if folder := self.folder:
-            _write_durably(folder / key, data)
+            write_durably(folder / key, data)
             return
         with self._reaching() as files:
             files.pipe_file(self._path(key), data, **self._deadline)
@@ -119,7 +120,10 @@ def upload_folder(pseudonym: str) -> str:
 
 def sync_to_disk(path: Path) -> None:
     """Flush a file's contents, or a folder's list of names, to the disk (fsync)."""
-    descriptor = os.open(path, os.O_RDONLY)
+    on_windows = sys.platform == "win32"
+    if on_windows and path.is_dir():
+        return  # it cannot open a folder
+    descriptor = os.open(path, os.O_RDWR if on_windows else os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
@@ -131,7 +135,7 @@ def _find(files: Any, path: str, **options: Any) -> list[str]:
     return [name for name, found in files.find(path, detail=True, **options).items() if found["type"] != "directory"]
 
 
-def _write_durably(path: Path, data: bytes) -> None:
+def write_durably(path: Path, data: bytes) -> None:
     # A new name is on disk only when the folder that lists it is.
     changed = [path.parent]
     while not changed[-1].exists():

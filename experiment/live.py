@@ -1,13 +1,36 @@
-"""The export of a running study, for the report to read without writing any file."""
+"""The export of a running study, without writing any file: for the report, and for the console's downloads."""
 
-from collections.abc import Collection
+import sys
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 
-from experiment.export.bundle import named_files
+from experiment.export.bundle import named_files, zip_chunks
+from experiment.export.public.files import public_zip_chunks
+from experiment.operations.logs import keep_logs_private, reason
 from experiment.settings import Settings
 from experiment.web.app import open_app
+
+_ZIPS: dict[str, Callable[[], Iterator[bytes]]] = {
+    "export": zip_chunks,
+    "tables": partial(zip_chunks, pictures=False),
+    "open-data": public_zip_chunks,
+}
 
 
 def export_live(names: Collection[str]) -> dict[str, bytes]:
     """Return those files of the export of the data folder that the environment names."""
     with open_app(Settings.from_environment()).app_context():
         return named_files(names)
+
+
+def _write_zip(name: str) -> None:
+    keep_logs_private()
+    try:
+        with open_app(Settings.from_environment()).app_context():
+            sys.stdout.buffer.writelines(_ZIPS[name]())
+    except Exception as error:  # its own message might quote an answer into the server's log
+        sys.exit(f"The download was not finished: {reason(error)}")
+
+
+if __name__ == "__main__":
+    _write_zip(sys.argv[1])

@@ -39,6 +39,7 @@ SLOW_PLACES = (
     "experiment/cli/",
     "experiment/coding/",
     "experiment/export/test_public.py",
+    "experiment/lab/",
     "experiment/operations/",
     "experiment/recruiters/",
     "experiment/simulation/",

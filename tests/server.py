@@ -30,6 +30,7 @@ def environment(settings=None, **more):
         "BIASLAB_PUBLIC_URL": settings.public_url,
         "BIASLAB_BEHIND_PROXY": settings.behind_proxy,
         "DATABASE_URL": settings.database_url,
+        "BIASLAB_DATABASE_SCHEMA": settings.database_schema,
         "BIASLAB_UPLOADS_URL": settings.uploads_url,
         "BIASLAB_SECRET_KEY": settings.secret_key,
         "BIASLAB_ADMIN_PASSWORD": settings.admin_password,
@@ -76,10 +77,10 @@ class Server:
     It is forked, which saves a second or two of imports, unless `command` names a program to start, such as BIASLAB.
     """
 
-    def __init__(self, settings, *arguments, command=None, cwd=None, log=None, env=None):
+    def __init__(self, settings, *arguments, command=None, cwd=None, log=None, env=None, verb="serve"):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self._command, self._arguments = command, ["serve", "--port", str(self.port), *arguments]
+        self._command, self._arguments = command, [verb, "--port", str(self.port), *arguments]
         self._options = {"env": environment(settings, **(env or {})), "cwd": cwd}
         self._log = log
         self.process = None

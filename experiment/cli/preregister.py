@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from experiment.common.manuscript.markdown import as_markdown
 from experiment.settings import SetupError
 from experiment.study import read_study
 from experiment.study.plan import PLAN_FILE, plan_of
-from experiment.study.prose.preregistration import preregistration
+from experiment.study.prose.files import preregistration_files
 
 
 @click.command()
@@ -16,11 +15,8 @@ from experiment.study.prose.preregistration import preregistration
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write.")
 def preregister(file: Path, out: Path) -> None:
     """Draft a preregistration from a study file, as Markdown and for Word, with the plan and its hash."""
-    from experiment.common.manuscript.word import as_word  # loads lxml, which a server can do without
-
     study = read_study(file).study
-    draft, plan = preregistration(study), plan_of(study)
-    files = {"preregistration.md": as_markdown(draft), "preregistration.docx": as_word(draft), PLAN_FILE: plan.file()}
+    files, plan = preregistration_files(study), plan_of(study)
     if taken := [name for name in files if (out / name).exists()]:
         raise SetupError(f"{out / taken[0]} is already there, and may be your own work. Name another folder.")
     out.mkdir(parents=True, exist_ok=True)

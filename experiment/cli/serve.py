@@ -2,26 +2,26 @@
 
 import logging
 import signal
-import socket
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 from werkzeug.serving import make_server
 
+from experiment.cli.listening import Listening, listening_options
 from experiment.cli.options import settings_with, study_option
-from experiment.operations.server import run_server
+from experiment.operations.service import unit
 from experiment.recruiters.links import link_for_recruiter
-from experiment.settings import PASSWORD_FILE, Settings, SetupError
+from experiment.settings import PASSWORD_FILE, Settings
+from experiment.storage.database import db
 from experiment.storage.site import current_study, installed, is_rehearsal
 from experiment.study.changes import placeholders
-from experiment.web.app import create_app
+from experiment.web.app import MAX_REQUEST_BYTES, create_app
 from experiment.web.draft import draft_app
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@listening_options
 @study_option
 @click.option("--rehearsal", is_flag=True, help="Mark an empty data folder as a rehearsal, for simulated participants.")
 @click.option(
@@ -29,38 +29,52 @@ from experiment.web.draft import draft_app
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Serve only previews of this study file, and follow it as it is saved. Nothing is stored.",
 )
-def serve(host: str, port: int, study: Path | None, rehearsal: bool, draft: Path | None) -> None:
-    """Serve the study under gunicorn, or previews of a draft."""
+def serve(
+    host: str,
+    port: int,
+    domain: str | None,
+    print_service: bool,
+    study: Path | None,
+    rehearsal: bool,
+    draft: Path | None,
+) -> None:
+    """Serve one study, or previews of a draft."""
     if draft and (study or rehearsal):
         raise click.UsageError("--draft uses no data folder, so it takes neither --study nor --rehearsal.")
-    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    _check_free(host, port)
+    if draft and (domain or print_service):
+        raise click.UsageError("--draft is for your own machine, so it takes neither --domain nor --print-service.")
+    listening = Listening.at(host, port, domain)
     if draft:
-        _serve_draft(draft, host, port, address)
+        _serve_draft(draft, listening)
         return
-    settings = settings_with(study)
+    settings = listening.applied_to(settings_with(study))
+    if print_service:
+        own = [*(["--study", settings.study.resolve()] if settings.study else []), *["--rehearsal"] * rehearsal]
+        click.echo(unit(["serve", *listening.arguments, *own], settings.data), nl=False)
+        return
+    listening.check()
     app = create_app(settings, rehearsal=rehearsal)
     with app.app_context():
-        _welcome(settings, (settings.public_url or f"http://{address}").rstrip("/"))
-    run_server(app, address)
+        _welcome(settings, listening.root(settings))
+        db.session.close()
+        db.engine.dispose()
+    listening.serve(app, settings.data, MAX_REQUEST_BYTES)
 
 
-def _serve_draft(file: Path, host: str, port: int, address: str) -> None:
-    """One process serves a draft, so that one place knows which files it has read."""
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)  # as with Ctrl+C, the folder is then removed
+def _serve_draft(file: Path, listening: Listening) -> None:
+    listening.check()
+    for stop in signal.Signals:
+        if stop.name in ("SIGTERM", "SIGHUP"):  # Windows lacks the second
+            signal.signal(stop, signal.default_int_handler)  # as with Ctrl+C, the folder is then removed
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with TemporaryDirectory(prefix="biaslab-draft-") as folder:
-        server = make_server(host, port, draft_app(file, Path(folder)), threaded=True)
-        click.echo(f"Previews of {file}: http://{address}/\nNothing is stored, and nobody can enrol. Stop with Ctrl+C.")
+        app = draft_app(file, Path(folder))
+        server = make_server(listening.host, listening.port, app, threaded=True)
+        click.echo(f"Previews of {file}: http://{listening.address}/")
+        click.echo("Nothing is stored, and nobody can enrol. Stop with Ctrl+C.")
         server.serve_forever()
-
-
-def _check_free(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try --port {port + 1}.") from None
+        with app.app_context():
+            db.engine.dispose()  # Windows deletes no file that is open
 
 
 def _welcome(settings: Settings, root: str) -> None:

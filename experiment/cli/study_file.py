@@ -1,6 +1,5 @@
 """`biaslab init` and `biaslab check`."""
 
-import json
 import os
 from pathlib import Path
 
@@ -9,15 +8,11 @@ import click
 from experiment.operations.checking import check_study
 from experiment.settings import SetupError
 from experiment.steps.outline import outlines
-from experiment.study import bundled_path
 from experiment.study.cautions import cautions
 from experiment.study.changes import placeholders
-from experiment.study.loading import BUNDLED, DEFAULT_STUDY
-from experiment.study.schema import json_schema
-from experiment.study.wording import DEFAULTS_FILE
+from experiment.study.examples import EXAMPLES, STUDY_FILE, files_of
+from experiment.study.loading import DEFAULT_STUDY
 
-STUDY_FILE = "study.toml"
-SCHEMA_FILE = "study.schema.json"
 # The bundled study that each value of --from stands for.
 _FROM = {"gender": "gender", "age": "estimates"}
 
@@ -26,7 +21,7 @@ _FROM = {"gender": "gender", "age": "estimates"}
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--example",
-    type=click.Choice(sorted(path.parent.name for path in BUNDLED.glob(f"*/{STUDY_FILE}"))),
+    type=click.Choice(sorted(EXAMPLES)),
     help=f"The bundled study to start from. Default: {DEFAULT_STUDY}.",
 )
 @click.option("--from", "older_name", type=click.Choice(list(_FROM)), help="As --example, but age gives estimates.")
@@ -34,7 +29,7 @@ def init(folder: Path, example: str | None, older_name: str | None) -> None:
     """Copy a bundled study into FOLDER, with its tables, its pictures and every text, for you to make your own."""
     if example and older_name:
         raise click.UsageError("Give --example or --from, but not both.")
-    files = {folder / name: data for name, data in _files_of(example or _FROM[older_name or DEFAULT_STUDY]).items()}
+    files = {folder / name: data for name, data in files_of(example or _FROM[older_name or DEFAULT_STUDY]).items()}
     for path in files:
         in_the_way = (parent for parent in path.parents if os.path.lexists(parent) and not parent.is_dir())
         if taken := path if os.path.lexists(path) else next(in_the_way, None):
@@ -45,19 +40,6 @@ def init(folder: Path, example: str | None, older_name: str | None) -> None:
     path = folder / STUDY_FILE
     click.echo(f"Wrote {path}. Edit it, then run: biaslab check {path}")
     click.echo(f"To see its pages as you write, run: biaslab serve --draft {path}")
-
-
-def _files_of(example: str) -> dict[Path, bytes]:
-    source = bundled_path(example)
-    # Taplo's directive links the schema. A bundled study ends with its [text] table, which the default texts continue.
-    study = b"\n".join([f"#:schema ./{SCHEMA_FILE}".encode(), source.read_bytes(), DEFAULTS_FILE.read_bytes()])
-    schema = json.dumps(json_schema(), indent=2) + "\n"
-    others = (path for path in sorted(source.parent.rglob("*")) if path.is_file() and path != source)
-    return {
-        Path(STUDY_FILE): study,
-        Path(SCHEMA_FILE): schema.encode(),
-        **{path.relative_to(source.parent): path.read_bytes() for path in others},
-    }
 
 
 @click.command()

@@ -19,7 +19,7 @@ from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
 from experiment.storage.store import file_store
 from experiment.study.coding import CATEGORIES, FACES
-from iat.tables import Table, TableError, read_table, read_text
+from iat.tables import Table, TableError, list_lines, read_table, read_text
 from iat.tables.spreadsheet import unguard
 
 MAX_NAME_CHARACTERS = 200
@@ -71,7 +71,7 @@ def add_categories(source: bytes, name: str) -> Added:
 
 def _category_table(source: bytes, name: str) -> Table:
     if name.lower().endswith(".txt"):
-        lines = [line.strip() for line in read_text(source).split("\n")]
+        lines = list_lines(read_text(source))
         if not any("\t" in line for line in lines):
             heading = next(filter(None, lines), "")
             if heading.lower() == "category":

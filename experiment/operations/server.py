@@ -1,70 +1,39 @@
-"""Running an app under gunicorn."""
+"""Serving an app: under gunicorn, or under waitress on Windows, which cannot fork."""
 
 import gc
-import os
+import logging
 import socket
-import struct
-import threading
-import time
-from typing import Any
+import sys
+from wsgiref.types import WSGIApplication
 
-from flask import Flask
-from gunicorn.app.base import BaseApplication
-
-from experiment.storage.database import db
-
-WORKERS = 2
-# A slow upload keeps a thread until its last byte, so there are plenty. They start only when all others are busy.
-THREADS = 256
-SILENCE_SECONDS = 60
+from experiment.settings import SetupError
 
 
-def _give_up_on_silence(arbiter: Any) -> None:
-    """Set a read timeout, or gunicorn would wait for ever for the rest of an upload from a closed laptop."""
-    for listener in arbiter.LISTENERS:
-        # Each connection inherits this from the socket that accepted it.
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", SILENCE_SECONDS, 0))
+def address_of(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def _end_with_the_master(_arbiter: Any, worker: Any) -> None:
-    """Make a worker exit when its master is killed, or it would hold the port until its requests ended."""
-
-    def watch() -> None:
-        while os.getppid() == worker.ppid:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try --port {port + 1}.") from None
 
 
-_OPTIONS = {
-    "workers": WORKERS,
-    "worker_class": "gthread",
-    "threads": THREADS,
-    "when_ready": _give_up_on_silence,
-    "post_fork": _end_with_the_master,
-    "loglevel": "warning",
-    # It would be one file in the home folder, shared by every server on the machine.
-    "control_socket_disable": True,
-}
-
-
-class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, app: Flask, address: str) -> None:
-        self._app = app
-        self._options = {"bind": address, **_OPTIONS}
-        super().__init__()
-
-    def load_config(self) -> None:
-        for name, value in self._options.items():
-            self.cfg.set(name, value)
-
-    def load(self) -> Flask:
-        return self._app
-
-
-def run_server(app: Flask, address: str) -> None:
-    with app.app_context():
-        db.engine.dispose()  # a connection must not be shared across the fork
+def run_server(app: WSGIApplication, address: str) -> None:
+    """The app must hold no connection to a database, since one cannot be shared across a fork."""
     gc.freeze()  # or each full collection would pause a worker to look through every library again
-    _Server(app, address).run()
+    if sys.platform == "win32":
+        run_waitress(app, address)
+    else:
+        from experiment.operations.gunicorn_server import Gunicorn
+
+        Gunicorn(app, address).run()
+
+
+def run_waitress(app: WSGIApplication, address: str) -> None:
+    import waitress
+
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits for a thread
+    # Windows can wait on 512 sockets. Whether to believe a proxy is the app's decision.
+    waitress.serve(app, listen=address, threads=16, connection_limit=500, clear_untrusted_proxy_headers=False)

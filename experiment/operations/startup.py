@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -23,6 +24,8 @@ from experiment.study import bundled_path
 
 LOCK_FILE = "startup.lock"
 _POSTGRES_LOCK = int.from_bytes(b"biaslab")
+# Alembic keeps the migration under way in a global, and a lab opens its studies in threads.
+_ONE_MIGRATION = threading.Lock()
 
 
 def prepare(settings: Settings, *, install_study: bool, rehearsal: bool = False) -> None:
@@ -108,7 +111,8 @@ def _upgrade(settings: Settings, *, may_be_empty: bool) -> None:
         if found != newest:
             if found and is_sqlite():
                 _keep_copy(settings, found)
-            schema.migrate(connection)
+            with _ONE_MIGRATION:
+                schema.migrate(connection)
     current_app.config["SCHEMA"] = newest
 
 

@@ -1,8 +1,11 @@
 """Withdrawal. What remains is one more in a count, and a keyed hash that bars the person and keeps their pay."""
 
 import logging
+import shutil
 import sqlite3
+from contextlib import suppress
 
+from flask import current_app
 from sqlalchemy import delete, func, select
 from sqlalchemy.exc import OperationalError
 
@@ -10,6 +13,7 @@ from experiment.coding.uploads import forgetting_uploads
 from experiment.common.clock import now
 from experiment.participants.assignment import give_back
 from experiment.participants.identity import by_token, digest
+from experiment.settings import BUILT_FOLDER
 from experiment.steps.page import PageName
 from experiment.steps.plan import describe
 from experiment.storage.database import db, scrub, writing
@@ -71,7 +75,7 @@ def _delete(row: Site, participant: Participant) -> None:
 
 
 def finish_erasing() -> bool:
-    """Remove the files of people who withdrew, and their traces in SQLite's files.
+    """Remove the files of people who withdrew, what a lab has built with them, and their traces in SQLite's files.
 
     False if that has to wait, for a running export or a file store that is away. The list is stored, and start-up and
     the console try again, so a crash cannot leave the job undone.
@@ -82,6 +86,8 @@ def finish_erasing() -> bool:
     try:
         for pseudonym in pseudonyms:
             file_store().delete(upload_folder(pseudonym))
+        with suppress(FileNotFoundError):
+            shutil.rmtree(current_app.config["SETTINGS"].data / BUILT_FOLDER)
         if not scrub():
             return False
     except (OSError, OperationalError, sqlite3.OperationalError):

@@ -1,5 +1,6 @@
 """The app factory."""
 
+import mimetypes
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ from experiment.web.limits import limit_plain_forms
 
 # The largest picture, the browser's rendering of it at 1,600 px a side, and the rest of the form.
 MAX_REQUEST_BYTES = MAX_BYTES + 12 * 2**20
+# Windows's registry may call these plain text, and a browser would then refuse them.
+mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
 
 
 class _App(Flask):
@@ -46,10 +50,15 @@ def open_app(settings: Settings) -> Flask:
 
 def bare_app(settings: Settings) -> Flask:
     """The database and the file store as they are: nothing is made or migrated, and there are no routes."""
-    app = _App(__name__, static_folder=asset_folder("static"), template_folder=asset_folder("templates"))
-    app.config["SETTINGS"] = settings
+    app = plain_app(settings)
     app.extensions["store"] = FileStore(settings.uploads)
     connect(app, settings)
+    return app
+
+
+def plain_app(settings: Settings) -> Flask:
+    app = _App(__name__, static_folder=asset_folder("static"), template_folder=asset_folder("templates"))
+    app.config["SETTINGS"] = settings
     return app
 
 
@@ -69,8 +78,8 @@ def asset_folder(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-def _assemble(settings: Settings) -> Flask:
-    app = bare_app(settings)
+def configure_pages(app: Flask, settings: Settings) -> None:
+    """Limits, cookies, templates and the proxy, which a study and a lab set up alike."""
     app.config.update(
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         MAX_FORM_MEMORY_SIZE=2**20,
@@ -88,6 +97,11 @@ def _assemble(settings: Settings) -> Flask:
     app.session_interface = Sessions()
     proxy.init_app(app, settings)
     app.before_request(limit_plain_forms)
+
+
+def _assemble(settings: Settings) -> Flask:
+    app = bare_app(settings)
+    configure_pages(app, settings)
     CSRFProtect(app)
     shared.init_app(app)
     health.init_app(app)

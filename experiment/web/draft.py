@@ -1,6 +1,6 @@
 """The app of `biaslab serve --draft`: previews of a study file, which follow the file as it is saved."""
 
-import secrets
+import hashlib
 import threading
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from experiment.storage.site import current_study, install, installed
 from experiment.study import StudyError
 from experiment.study.cautions import cautions
 from experiment.study.changes import placeholders
+from experiment.study.loading import Watch, ignore
 from experiment.web.app import create_app
 from experiment.web.console.overview import PreviewForm
 from experiment.web.participant import visit
@@ -27,10 +28,10 @@ _OF_A_PREVIEW = ("taking_part.", "leaving.")
 
 
 class _Draft:
-    """A study file, as it was last read. `version` changes with each reading."""
+    """A study file, as it was last read. `version` changes with each save, and is the same in every worker."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, label: str, watch: Watch) -> None:
+        self.path, self.label, self._watch = path, label, watch
         self.problems: list[str] = []
         self.version = ""
         self._stamps: dict[Path, object] = {}
@@ -43,11 +44,11 @@ class _Draft:
                 return
             stamps: dict[Path, object] = {}
             try:
-                install(check_study(self.path, lambda path: stamps.setdefault(path, _stamp(path))))
+                install(check_study(self.path, lambda path: (self._watch(path), stamps.setdefault(path, _stamp(path)))))
                 self.problems = []
             except StudyError as error:
                 self.problems = error.listed
-            self._stamps, self.version = stamps, secrets.token_hex(8)
+            self._stamps, self.version = stamps, hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
 
 
 def _stamp(path: Path) -> object:
@@ -58,10 +59,13 @@ def _stamp(path: Path) -> object:
     return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
-def draft_app(path: Path, scratch: Path) -> Flask:
-    """All that it stores is in `scratch`, an empty folder. It takes no setting from the environment."""
-    app = create_app(Settings(data=scratch))
-    app.extensions["draft"] = _Draft(path)
+def draft_app(
+    path: Path, scratch: Path, *, label: str = "", watch: Watch = ignore, outer: Settings | None = None
+) -> Flask:
+    """All that it stores is in `scratch`, a folder of its own. Of `outer`, it takes only how it is reached."""
+    outer = outer or Settings()
+    app = create_app(Settings(data=scratch, public_url=outer.public_url, behind_proxy=outer.behind_proxy))
+    app.extensions["draft"] = _Draft(path, label or str(path), watch)
     app.register_blueprint(blueprint)
     return app
 

@@ -24,7 +24,7 @@ HEADERS = {
 
 def init_app(app: Flask) -> None:
     app.before_request(_take_simulated_time)
-    app.after_request(_add_headers)
+    app.after_request(add_headers)
     app.jinja_env.globals.update(public_url=public_url, is_rehearsal=is_rehearsal)
 
 
@@ -45,8 +45,9 @@ def _take_simulated_time() -> None:
             g.simulated_time = datetime.fromtimestamp(float(request.headers[REHEARSAL_TIME_HEADER]), UTC)
 
 
-def _add_headers(response: Response) -> Response:
-    response.headers.update(HEADERS)
+def add_headers(response: Response) -> Response:
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
     # Back and reload must ask the server which step is open.
     response.headers.setdefault("Cache-Control", "no-store")
     return response

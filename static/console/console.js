@@ -2,7 +2,7 @@
 
 import { part } from "../common/dom.js";
 
-const REFRESH_MS = 5000;
+const REFRESH_MS = Number(document.getElementById("live")?.dataset.everyMs ?? 5000);
 
 /** @param {HTMLElement} live */
 async function refresh(live) {

@@ -2,12 +2,13 @@
 
 from flask import Blueprint, Flask
 
-from experiment.web.console import coding, data, overview, pages, people, recruiting, signing_in
+from experiment.web.console import coding, data, door, overview, pages, people, recruiting, signing_in
 
 
 def init_app(app: Flask) -> None:
     console = Blueprint("console", __name__, url_prefix="/console")
-    signing_in.protect(app, console)
+    app.extensions["door"] = signing_in.PasswordDoor(app)
+    door.guard(console)
     pages.set_up(app, console)
     for module in (signing_in, overview, people, recruiting, coding, data):
         console.register_blueprint(module.blueprint)

@@ -6,15 +6,17 @@ from typing import Any
 from flask import Blueprint, Response, abort, request, stream_with_context
 from sqlalchemy import select
 
-from experiment.export.bundle import zip_chunks
-from experiment.export.public.files import public_zip_chunks, why_not_yet
+from experiment.export.public.files import why_not_yet
 from experiment.export.separate import authors_layout, has_authors_layout, identities
+from experiment.operations.children import output_of
 from experiment.storage.database import db, snapshot, writing
 from experiment.storage.events import log_action
 from experiment.storage.models import Event, Participant, StudyVersion
 from experiment.storage.site import current_study, is_rehearsal
 from experiment.storage.tidy import Table
+from experiment.web.console.door import door
 from experiment.web.console.pages import page
+from experiment.web.shared import settings
 
 LOG_PAGE = 100
 
@@ -28,15 +30,15 @@ def show() -> str:
 
 @blueprint.get("/export.zip")
 def export() -> Response:
-    pictures = request.args.get("pictures") != "no"
-    return _download("the export", "export.zip", "application/zip", zip_chunks(pictures=pictures))
+    chunks = _zip("tables" if request.args.get("pictures") == "no" else "export")
+    return _download("the export", "export.zip", "application/zip", chunks)
 
 
 @blueprint.get("/open-data.zip")
 def open_data() -> Response:
     if problem := why_not_yet():
         abort(409, problem)
-    return _download("the open data", "open-data.zip", "application/zip", public_zip_chunks())
+    return _download("the open data", "open-data.zip", "application/zip", _zip("open-data"))
 
 
 @blueprint.get("/authors-layout.csv")
@@ -58,7 +60,14 @@ def log() -> str:
         query = query.where(Event.id < min(max(before, 0), 2**31 - 1))
     entries = db.session.execute(query.order_by(Event.id.desc()).limit(LOG_PAGE + 1)).all()
     versions = db.session.scalars(select(StudyVersion).order_by(StudyVersion.id.desc())).all()
-    return page("log", entries=entries[:LOG_PAGE], more=len(entries) > LOG_PAGE, versions=versions)
+    return page(
+        "log", entries=entries[:LOG_PAGE], more=len(entries) > LOG_PAGE, versions=versions, outside=door().log()
+    )
+
+
+def _zip(name: str) -> Iterator[bytes]:
+    """A child process makes it, since in the server it would hold up participants."""
+    return output_of("experiment.live", name, settings=settings())
 
 
 def _csv(table: Table[Any]) -> Iterator[bytes]:

@@ -4,11 +4,13 @@ import hashlib
 import hmac
 import secrets
 
-from flask import Blueprint, Flask, current_app, redirect, request, session, url_for
+from flask import Blueprint, Flask, current_app, flash, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 
-from experiment.web.console.pages import back_to, page
+from experiment.web.console.door import PAGES, Entry, Link, door
+from experiment.web.console.pages import page
+from experiment.web.console.roles import Member
 from experiment.web.console.sign_ins import WINDOW_MINUTES, end_session, is_signed_in, may_try, start_session
 
 blueprint = Blueprint("signing_in", __name__)
@@ -21,14 +23,29 @@ class Experimenter(UserMixin):  # type: ignore[misc]
         self.id = token
 
 
-def protect(app: Flask, console: Blueprint) -> None:
-    LoginManager(app, add_context_processor=False).user_loader(_load)
+class PasswordDoor:
+    def __init__(self, app: Flask) -> None:
+        LoginManager(app, add_context_processor=False).user_loader(_load)
 
-    @console.before_request
-    def _require_sign_in() -> ResponseReturnValue | None:
-        if request.endpoint == "console.signing_in.sign_in" or current_user.is_authenticated:
-            return None
-        return redirect(url_for("console.signing_in.sign_in"), 303)
+    def member(self) -> Member | None:
+        return Member(None, "owner") if current_user.is_authenticated else None
+
+    def sign_in_url(self) -> str:
+        return url_for("console.signing_in.sign_in")
+
+    def sign_out(self) -> None:
+        end_session(_session_digest(current_user.id))
+        logout_user()
+        flash("You have signed out.", "done")
+
+    def above(self) -> list[Link]:
+        return []
+
+    def pages(self, member: Member) -> list[Link]:
+        return [Link(label, url_for(f"console.{endpoint}")) for endpoint, (label, _) in PAGES.items()]
+
+    def log(self) -> list[Entry]:
+        return []
 
 
 @blueprint.route("/sign-in", methods=["GET", "POST"])
@@ -53,9 +70,8 @@ def sign_in() -> ResponseReturnValue:
 
 @blueprint.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    end_session(_session_digest(current_user.id))
-    logout_user()
-    return back_to("console.signing_in.sign_in", "You have signed out.")
+    door().sign_out()
+    return redirect(door().sign_in_url(), 303)
 
 
 def _load(token: str) -> Experimenter | None:

@@ -23,7 +23,7 @@ from experiment.storage.models import Participant, Upload
 from experiment.web.app import MAX_REQUEST_BYTES, create_app
 from experiment.web.participant import arriving
 from tests.lab import PASSWORD
-from tests.server import BIASLAB, Server, free_port, serving, wait_for
+from tests.server import Server, free_port, serving, wait_for
 from tests.studies import only
 
 DEPLOY = Path(__file__).parents[3] / "deploy"
@@ -129,14 +129,6 @@ def test_a_proxys_headers_are_not_believed_unless_there_is_one(lab):
     with serving(lab.settings) as url, httpx.Client(base_url=url, headers=forged) as client:
         assert f"{url}/?PROLIFIC_PID=" in page_with_the_link(client)
         assert [cookie.secure for cookie in client.cookies.jar] == [False]
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
-def test_systemd_accepts_the_unit(tmp_path):
-    unit = (DEPLOY / "biaslab.service").read_text().replace("/opt/biaslab/.venv/bin/biaslab", BIASLAB)
-    (tmp_path / "biaslab.service").write_text(unit)
-    result = subprocess.run(["systemd-analyze", "verify", tmp_path / "biaslab.service"], capture_output=True, text=True)
-    assert (result.returncode, "biaslab.service" in result.stderr) == (0, False), result.stderr
 
 
 @pytest.mark.parametrize(

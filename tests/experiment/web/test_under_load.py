@@ -104,8 +104,8 @@ def test_a_hundred_stalled_uploads_hold_up_nobody_and_count_once(arrive):
 def test_a_silent_upload_is_given_up_and_can_be_sent_again(fresh_settings, tmp_path):
     impatient = tmp_path / "impatient"
     impatient.write_text(
-        f"#!{sys.executable}\nfrom experiment import cli\nfrom experiment.operations import server\n"
-        "server.SILENCE_SECONDS = 1\ncli.main()\n"
+        f"#!{sys.executable}\nfrom experiment import cli\nfrom experiment.operations import gunicorn_server\n"
+        "gunicorn_server.SILENCE_SECONDS = 1\ncli.main()\n"
     )
     impatient.chmod(0o700)
     settings = replace(fresh_settings, study=write_study(tmp_path, only("images")))

@@ -1,0 +1,131 @@
+"""The apps of a lab's studies. Each is made at its first request, and dropped once it has been idle for a while."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from flask import Flask
+
+from experiment.lab.drafts import confined_to
+from experiment.lab.folders import StudyFolder
+from experiment.operations.logs import reason
+from experiment.settings import DATABASE_FILE, SetupError
+from experiment.storage.database import db
+from experiment.study import StudyError
+from experiment.web.app import create_app, open_app
+from experiment.web.draft import draft_app
+
+IDLE_SECONDS = 300
+RETRY_SECONDS = 5
+
+
+class Broken(Exception):
+    """A study cannot be opened. The message is for its team."""
+
+
+@dataclass
+class _Slot:
+    # Tells the folder from another that is put in its place.
+    identity: int
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    app: Flask | None = None
+    used_at: float = field(default_factory=time.monotonic)
+    problem: str = ""
+    retry_at: float = 0
+
+
+def live_root(study: StudyFolder) -> str:
+    return f"/s/{study.name}"
+
+
+def preview_root(study: StudyFolder) -> str:
+    return f"/preview/{study.name}"
+
+
+def close(app: Flask) -> None:
+    """A request that is under way keeps its connection until it ends."""
+    with app.app_context():
+        db.engine.dispose()
+
+
+class Apps:
+    """`adopt` fits a study's new app into the lab."""
+
+    def __init__(self, adopt: Callable[[Flask, StudyFolder, "Apps"], None]) -> None:
+        self._adopt = adopt
+        self._slots: dict[str, _Slot] = {}
+        self._lock = threading.Lock()
+        self._sweeper: threading.Thread | None = None
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def live(self, study: StudyFolder) -> Flask:
+        def make() -> Flask:
+            if not study.has_started:
+                close(open_app(study.settings))  # refuses an empty database, which would be given the bundled study
+            app = create_app(study.settings)
+            self._adopt(app, study, self)
+            return app
+
+        return self._app(live_root(study), study, make)
+
+    def preview(self, study: StudyFolder) -> Flask:
+        def make() -> Flask:
+            watch, scratch = confined_to(study.draft.parent), study.own / "preview"
+            return draft_app(study.draft, scratch, label=study.name, watch=watch, outer=study.lab.settings)
+
+        return self._app(preview_root(study), study, make)
+
+    def drop_idle(self, seconds: float = IDLE_SECONDS) -> None:
+        with self._lock:
+            idle = [root for root, slot in self._slots.items() if time.monotonic() - slot.used_at >= seconds]
+            dropped = [self._slots.pop(root) for root in idle]
+        for slot in dropped:
+            if slot.app:
+                close(slot.app)
+
+    def _app(self, root: str, study: StudyFolder, make: Callable[[], Flask]) -> Flask:
+        """Raises Broken. Only this study's requests wait while it is opened."""
+        slot = self._slot(root, study)
+        with slot.lock:
+            if slot.app is None and time.monotonic() >= slot.retry_at:
+                try:
+                    slot.app = make()
+                    slot.app.config["SESSION_COOKIE_PATH"] = f"{root}/"
+                except Exception as error:
+                    slot.problem = str(error) if isinstance(error, SetupError | StudyError) else reason(error)
+                    slot.retry_at = time.monotonic() + RETRY_SECONDS
+                    logging.getLogger(__name__).error("%s cannot be opened: %s", root, slot.problem)
+            if slot.app is None:
+                raise Broken(slot.problem)
+            return slot.app
+
+    def _slot(self, root: str, study: StudyFolder) -> _Slot:
+        identity = _identity(study)
+        with self._lock:
+            if self._sweeper is None:  # not before, since a thread would not survive the fork
+                self._sweeper = threading.Thread(target=self._sweep, daemon=True)
+                self._sweeper.start()
+            old = self._slots.get(root)
+            slot = self._slots[root] = old if old and old.identity == identity else _Slot(identity)
+            slot.used_at = time.monotonic()
+        if old and old is not slot and old.app:
+            close(old.app)
+        return slot
+
+    def _sweep(self) -> None:
+        while True:
+            time.sleep(IDLE_SECONDS / 5)
+            self.drop_idle()
+
+
+def _identity(study: StudyFolder) -> int:
+    """An open file's number is never given to another, as that of a deleted folder may be."""
+    database = study.path / DATABASE_FILE
+    try:
+        return (database if database.exists() else study.path).stat().st_ino
+    except OSError as error:
+        raise Broken(reason(error)) from None

@@ -1,0 +1,137 @@
+"""A study's draft: the file that its owners edit, with its tables and pictures. Participants never see it."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+
+from experiment.lab.folders import StudyFolder
+from experiment.lab.lines import Message, by_line
+from experiment.lab.records import Refusal
+from experiment.operations.checking import check_study
+from experiment.steps.outline import Outline, outlines
+from experiment.storage.store import write_durably
+from experiment.study import Study, StudyError, limits
+from experiment.study.cautions import cautions
+from experiment.study.changes import placeholders
+from experiment.study.examples import STUDY_FILE
+from experiment.study.loading import Watch
+
+MAX_FILES = 2500
+MAX_BYTES = 200 * 2**20
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What `biaslab check` would say. Without mistakes there is a study, and the hash of its files."""
+
+    mistakes: list[Message] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+    to_fill_in: list[Message] = field(default_factory=list)
+    outlines: list[Outline] = field(default_factory=list)
+    study: Study | None = None
+    hash: str = ""
+
+
+def confined_to(folder: Path) -> Watch:
+    """Format 1 may take a picture from anywhere, which in a lab could be another study's upload."""
+
+    def watch(path: Path) -> None:
+        if "\0" not in str(path) and not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+            raise StudyError([f"the file {path.name} is outside the study's folder; upload it, and give its name"])
+
+    return watch
+
+
+def source_of(study: StudyFolder) -> str:
+    return study.draft.read_text(encoding="utf-8-sig") if study.draft.exists() else ""
+
+
+def version_of(source: str) -> str:
+    return hashlib.sha256(source.encode()).hexdigest()[:16]
+
+
+def files_in(folder: Path) -> dict[str, os.stat_result]:
+    return {path.relative_to(folder).as_posix(): path.stat() for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+def findings(study: StudyFolder) -> Findings:
+    """They are worked out again only when a file has changed, since that decodes every picture."""
+    files = files_in(study.draft.parent).items()
+    return _findings(
+        study.draft, hash(tuple((name, each.st_mtime_ns, each.st_size, each.st_ino) for name, each in files))
+    )
+
+
+@lru_cache(maxsize=8)
+def _findings(path: Path, _stamp: int) -> Findings:
+    source = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+    try:
+        file = check_study(path, confined_to(path.parent))
+    except StudyError as error:
+        return Findings(mistakes=by_line(source, error.listed))
+    study = file.study
+    warnings, to_fill_in = by_line(source, cautions(study)), by_line(source, placeholders(file.resolved))
+    return Findings([], warnings, to_fill_in, list(outlines(study)), study, file.hash)
+
+
+def save(study: StudyFolder, source: str, seen: str) -> None:
+    """`seen` is the version that the editor began from. A file with mistakes is saved too."""
+    if len(source.encode()) > limits.FILE_BYTES:
+        raise Refusal(
+            f"Not saved: a study file is at most {limits.FILE_BYTES // 2**20} MB. Put long lists into tables."
+        )
+    with _alone(study):
+        if (stored := source_of(study)) != source and version_of(stored) != seen:
+            raise Refusal(
+                "Not saved: the file has been changed elsewhere since you opened it. Your text is still here. "
+                "Look at theirs in another tab, or save again to replace it."
+            )
+        write_durably(study.draft, source.encode())
+
+
+def add_files(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh: bool = False) -> None:
+    """All of them or none. Each is given by its contents, or by a file to move. With `afresh`, the others go."""
+    folder = study.draft.parent
+    with _alone(study), TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
+        building = Path(scratch) / "draft"
+        if folder.exists() and not afresh:
+            shutil.copytree(folder, building)
+        for name, content in files.items():
+            try:
+                (building / name).parent.mkdir(parents=True, exist_ok=True)
+                if isinstance(content, Path):
+                    content.replace(building / name)
+                else:
+                    (building / name).write_bytes(content)
+            except OSError as error:
+                raise Refusal(f"Nothing was added: {name.as_posix()} cannot be stored ({error.strerror}).") from None
+        sizes = [each.st_size for each in files_in(building).values()]
+        if len(sizes) > MAX_FILES or sum(sizes) > MAX_BYTES:
+            raise Refusal(f"Nothing was added: a study has at most {MAX_FILES:,} files and {MAX_BYTES // 2**20} MB.")
+        if folder.exists():
+            folder.rename(Path(scratch) / "old")
+        building.rename(folder)
+
+
+def copy_draft(study: StudyFolder, to: Path, expected_hash: str) -> Path:
+    """A checked copy that no later save can change. Returns its study file."""
+    with _alone(study):
+        shutil.copytree(study.draft.parent, to)
+    if check_study(to / STUDY_FILE, confined_to(to)).hash != expected_hash:
+        raise Refusal("The study file has been changed since this page was shown. Look at it again.")
+    return to / STUDY_FILE
+
+
+@contextmanager
+def _alone(study: StudyFolder) -> Iterator[None]:
+    study.own.mkdir(mode=0o700, exist_ok=True)
+    with FileLock(study.own / "draft.lock", timeout=60):
+        yield

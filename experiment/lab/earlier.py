@@ -1,0 +1,63 @@
+"""Turning away people who took part in earlier studies of the lab. They are told that there is no place."""
+
+import logging
+from pathlib import Path
+
+from flask import request
+from pydantic import Field
+
+from experiment.common.refusals import TurnedAway
+from experiment.lab.apps import Apps, Broken
+from experiment.lab.folders import StudyFolder
+from experiment.lab.records import Record, append_to_log
+from experiment.operations.logs import reason
+from experiment.participants.enrolment import record_absence
+from experiment.participants.identity import by_recruiter_id, has_withdrawn
+from experiment.storage.site import current_study
+from experiment.web.participant import visit
+
+
+class Earlier(Record):
+    studies: list[str] = Field(default_factory=list)
+
+
+def _file(study: StudyFolder) -> Path:
+    return study.own / "earlier.json"
+
+
+def earlier_studies(study: StudyFolder) -> list[str]:
+    return Earlier.read(_file(study)).studies
+
+
+def set_earlier_studies(study: StudyFolder, who: str, names: list[str]) -> None:
+    with Earlier.changing(_file(study)) as earlier:
+        changed, earlier.studies = earlier.studies != names, names
+    if changed:
+        append_to_log(study.log, who, f"Chose whose participants are turned away: {', '.join(names) or 'nobody’s'}")
+
+
+def turn_away_earlier_participants(study: StudyFolder, apps: Apps) -> None:
+    """Runs before each page up to consent and before consent itself, so that two open tabs get nobody into both."""
+    if request.endpoint not in ("taking_part.show", "taking_part.answer") or not _file(study).exists():
+        return
+    ids = visit.ids()
+    if ids is None or not current_study().recruitment.platform.lasting_ids or visit.participant():
+        return
+    if any(_took_part(study, name, ids.person, apps) for name in earlier_studies(study)):
+        raise TurnedAway(record_absence(ids, "closed"))
+
+
+def _took_part(study: StudyFolder, name: str, person: str, apps: Apps) -> bool:
+    """A study that cannot be asked stops no other, so the person is then let in, and the log says so."""
+    earlier = study.lab.study(name)
+    try:
+        if earlier is None:
+            raise Broken("it is no longer in the lab")
+        if not earlier.is_live:
+            return False
+        with apps.live(earlier).app_context():
+            return by_recruiter_id(person) is not None or has_withdrawn(person)
+    except Exception as error:
+        logging.getLogger(__name__).error("%s could not ask %s: %s", study.name, name, reason(error))
+        append_to_log(study.log, "–", f"Let someone through unchecked, since {name} could not be opened")
+        return False

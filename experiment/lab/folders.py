@@ -1,0 +1,104 @@
+"""A lab's folder, and the folders of its studies.
+
+DIR/.lab/        accounts, the lab's log and its key
+DIR/NAME/        a study's ordinary data folder, with
+    lab/         its draft, its team, its rehearsal and its previews
+    built/       its report and its backup, until someone withdraws
+"""
+
+import re
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from experiment.lab.records import Refusal
+from experiment.operations.losses import MARKER_FILE
+from experiment.settings import DATABASE_FILE, PARTS_FILE, SECRET_KEY_FILE, Settings, SetupError
+from experiment.storage.store import write_durably
+from experiment.study.examples import STUDY_FILE
+
+# It is part of each link, of a cookie's path and of a file name on any system.
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
+NAME_RULE = "A name has up to 40 plain letters, digits, - and _, and no spaces."
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    path: Path
+    lab: "Lab"
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def own(self) -> Path:
+        return self.path / "lab"
+
+    @property
+    def draft(self) -> Path:
+        return self.own / "draft" / STUDY_FILE
+
+    @property
+    def log(self) -> Path:
+        return self.own / "log.jsonl"
+
+    @property
+    def has_started(self) -> bool:
+        return (self.path / MARKER_FILE).exists()
+
+    @property
+    def is_live(self) -> bool:
+        """A folder that `biaslab restore` filled has a database, but has not started yet."""
+        return self.has_started or ((self.path / DATABASE_FILE).exists() and not self.draft.exists())
+
+    @property
+    def settings(self) -> Settings:
+        """A folder that was moved in keeps its own database and files, wherever the lab puts those of new studies."""
+        shared = replace(self.lab.settings, data=self.path)
+        if (self.path / PARTS_FILE).exists():
+            return shared.narrowed()
+        return replace(shared, database_url=None, uploads_url=None)
+
+
+class Lab:
+    def __init__(self, path: Path, settings: Settings) -> None:
+        """Makes the folder if need be. Each study has its own file and secrets, so those settings are not used."""
+        if Settings(data=path).holds_a_study or (path / MARKER_FILE).exists():
+            raise SetupError(f"{path} is one study's data folder. Move it into a new folder, and name that one.")
+        self.path = path.resolve()
+        self.own = self.path / ".lab"
+        self.accounts, self.log = self.own / "accounts.json", self.own / "log.jsonl"
+        self.settings = Settings(
+            data=self.own,
+            public_url=settings.public_url,
+            behind_proxy=settings.behind_proxy,
+            database_url=settings.database_url,
+            uploads_url=settings.uploads_url,
+        )
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.own.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(self.own / "startup.lock"):
+            if not self.settings.stored_secret(SECRET_KEY_FILE):
+                write_durably(self.own / SECRET_KEY_FILE, secrets.token_urlsafe(24).encode())
+        self.key = self.settings.stored_secret(SECRET_KEY_FILE)
+
+    def study(self, name: str) -> StudyFolder | None:
+        found = NAME.fullmatch(name) and (self.path / name).is_dir()
+        return StudyFolder(self.path / name, self) if found else None
+
+    def studies(self) -> list[StudyFolder]:
+        return [study for path in sorted(self.path.iterdir()) if (study := self.study(path.name))]
+
+    def new_study(self, name: str) -> StudyFolder:
+        if not NAME.fullmatch(name):
+            raise Refusal(NAME_RULE)
+        try:
+            if name.lower() in {path.name.lower() for path in self.path.iterdir()}:
+                raise FileExistsError
+            (self.path / name).mkdir(mode=0o700)
+        except FileExistsError:
+            raise Refusal(f"There is already a study called {name}. Choose another name.") from None
+        return StudyFolder(self.path / name, self)

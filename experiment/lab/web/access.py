@@ -1,0 +1,50 @@
+"""Who may use which of the lab's routes."""
+
+from flask import abort, g, redirect, request
+from flask.typing import ResponseReturnValue
+
+from experiment.lab.drafts import MAX_BYTES
+from experiment.lab.hosting import SIGN_IN, account_of
+from experiment.lab.teams import role_of
+from experiment.lab.web.pages import lab
+from experiment.study import limits
+from experiment.web.console.roles import Member, Role
+
+MAX_REQUEST_BYTES = MAX_BYTES + 2**20
+
+_FOR_ADMINISTRATORS = ("people.", "studies.join")
+_OF_ANY_ROLE = {"studies.show", "team.show", "team.log"}
+# A study's route that is not listed is for its owners alone.
+_ROUTES: dict[Role, set[str]] = {
+    "assistant": _OF_ANY_ROLE,
+    "analyst": {
+        *_OF_ANY_ROLE,
+        *("working.report", "working.build_report", "launching.preregistration"),
+        *("working.progress:report", "working.read:report", "working.download:report"),
+    },
+}
+_TAKING_FILES = ("studies.create", "editing.upload", "editing.save")
+
+
+def admit() -> ResponseReturnValue | None:
+    """Sets `g.account`, and on a study's route `g.study` and `g.member`."""
+    endpoint = request.endpoint
+    if endpoint is None or endpoint == "static" or endpoint.startswith("strangers."):
+        return None
+    if (account := account_of(lab(), request.cookies)) is None:
+        return redirect(SIGN_IN, 303)
+    g.account, given = account, request.view_args or {}
+    if "study" in given:
+        g.study = lab().study(given.pop("study")) or abort(404)
+    if endpoint.startswith(_FOR_ADMINISTRATORS):
+        if not account.administrator:
+            abort(403)
+    elif "study" in g:
+        role = role_of(g.study, account) or abort(403)
+        g.member = Member(account.name, role)
+        if role != "owner" and f"{endpoint}:{given.get('kind', '')}".rstrip(":") not in _ROUTES[role]:
+            abort(403)
+    if endpoint in _TAKING_FILES:
+        request.max_content_length = MAX_REQUEST_BYTES
+        request.max_form_memory_size = 2 * limits.FILE_BYTES  # a browser sends each line break as two bytes
+    return None

@@ -1,0 +1,26 @@
+"""The app of the lab's own pages."""
+
+from flask import Flask
+from flask_wtf import CSRFProtect
+
+from experiment.lab.apps import Apps
+from experiment.lab.folders import Lab
+from experiment.lab.hosting import cookie_name
+from experiment.lab.web import access, account, editing, launching, pages, people, strangers, studies, team, working
+from experiment.web.app import configure_pages, plain_app
+from experiment.web.shared import add_headers
+
+
+def lab_app(lab: Lab, apps: Apps) -> Flask:
+    app = plain_app(lab.settings)
+    app.extensions.update(lab=lab, apps=apps)
+    app.secret_key = lab.key
+    app.before_request(access.admit)  # before a stranger's form is read
+    configure_pages(app, lab.settings)
+    app.config.update(SESSION_COOKIE_NAME=f"{cookie_name(lab)}-forms", MAX_CONTENT_LENGTH=2**20)
+    CSRFProtect(app)
+    app.after_request(add_headers)
+    pages.set_up(app)
+    for module in (strangers, account, people, studies, editing, launching, working, team):
+        app.register_blueprint(module.blueprint)
+    return app

@@ -1,0 +1,91 @@
+"""The checklist before a study goes live, its preregistration, and whom it turns away."""
+
+from contextlib import suppress
+
+from flask import Blueprint, Response, g, request
+from flask.typing import ResponseReturnValue
+from zipstream import ZipStream
+
+from experiment.lab import drafts
+from experiment.lab.apps import live_root
+from experiment.lab.earlier import earlier_studies, set_earlier_studies
+from experiment.lab.launching import ensure_draft, publish, published_hash
+from experiment.lab.records import Refusal
+from experiment.lab.teams import role_of
+from experiment.lab.web.pages import apps, download, lab, log, on_refusal, page, study
+from experiment.lab.web.strangers import root
+from experiment.lab.work import job_of
+from experiment.recruiters.links import link_for_recruiter
+from experiment.settings import SetupError
+from experiment.study import StudyError
+from experiment.study.prose.files import preregistration_files
+from experiment.web.console.pages import back_to
+
+blueprint = Blueprint("launching", __name__, url_prefix="/studies/<study>")
+_HERE = "launching.show"
+_PROMISES = {
+    "previewed": "I have gone through each condition in a preview.",
+    "approved": "The consent and the debrief are those that our ethics board approved.",
+    "registered": "I have registered the plan, or have decided not to.",
+}
+
+
+@blueprint.get("/launch")
+def show(refused: list[str] | None = None) -> str:
+    ensure_draft(study(), apps())
+    found, rehearsal = drafts.findings(study()), job_of(study(), "rehearsal").status()
+    link = f"{root()}{live_root(study())}/"
+    return page(
+        "launch",
+        findings=found,
+        published=published_hash(study(), apps()),
+        rehearsed=rehearsal.of if rehearsal.state == "done" else None,
+        link=link_for_recruiter(found.study.recruitment.platform, link) if found.study else link,
+        promises=_PROMISES,
+        others=_others(),
+        earlier=earlier_studies(study()),
+        refused=refused,
+    )
+
+
+@blueprint.post("/launch")
+def go_live() -> ResponseReturnValue:
+    on_refusal(_HERE)
+    was_live = study().is_live
+    if not was_live and _PROMISES.keys() - request.form.keys():
+        raise Refusal("The study is not live yet: tick each box of the checklist.")
+    try:
+        publish(study(), apps(), g.account.name, request.form.get("hash", ""))
+    except StudyError as error:
+        return show(error.listed), 409
+    return back_to(_HERE, "Participants now get the changed study." if was_live else "The study is live.")
+
+
+@blueprint.post("/earlier")
+def earlier() -> ResponseReturnValue:
+    ticked = request.form.getlist("earlier")
+    set_earlier_studies(study(), g.account.name, [name for name in _others() if name in ticked])
+    return back_to(_HERE, "Saved whom the study turns away.")
+
+
+@blueprint.get("/preregistration.zip")
+def preregistration() -> Response:
+    on_refusal(_HERE if g.member.role == "owner" else "team.show")
+    ensure_draft(study(), apps())
+    if (draft := drafts.findings(study()).study) is None:
+        raise Refusal("The study file has mistakes, which must be mended first.")
+    archive = ZipStream()
+    for name, content in preregistration_files(draft).items():
+        archive.add(content, name)
+    log("Downloaded the preregistration")
+    return download("preregistration.zip", archive)
+
+
+def _others() -> list[str]:
+    """Only one's own, since whom a study turns away shows who took the other. Those already chosen stay on offer."""
+    own = set()
+    for each in lab().studies():
+        with suppress(SetupError, OSError):
+            if each.name != study().name and role_of(each, g.account) in ("owner", "assistant"):
+                own.add(each.name)
+    return sorted(own.union(earlier_studies(study())))

@@ -1,0 +1,80 @@
+"""The list of studies, and making one."""
+
+import shutil
+from contextlib import suppress
+from typing import IO
+
+from flask import Blueprint, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from experiment.lab.apps import live_root
+from experiment.lab.drafts import add_files
+from experiment.lab.folders import NAME, NAME_RULE, StudyFolder
+from experiment.lab.records import Refusal, append_to_log
+from experiment.lab.teams import role_of, set_role
+from experiment.lab.uploads import take_uploads
+from experiment.lab.web.pages import apps, lab, page, study
+from experiment.settings import SetupError
+from experiment.study.examples import EXAMPLES, files_of
+from experiment.web.console.pages import back_to
+from experiment.web.console.roles import Role
+
+blueprint = Blueprint("studies", __name__)
+
+
+def uploads() -> list[tuple[str, IO[bytes]]]:
+    return [(file.filename, file.stream) for file in request.files.getlist("files") if file.filename]
+
+
+@blueprint.get("/", endpoint="all")
+def all_studies(error: str = "") -> str:
+    """It opens no study, so that it is as quick with hundreds."""
+    rows = [(each, role) for each in lab().studies() if (role := _role_in(each)) or g.account.administrator]
+    return page("studies", rows=rows, examples=EXAMPLES, name_rule=NAME_RULE, pattern=NAME.pattern, error=error)
+
+
+@blueprint.post("/studies")
+def create() -> ResponseReturnValue:
+    example, files = request.form.get("example", ""), uploads()
+    try:
+        if bool(files) == (example in EXAMPLES):
+            raise Refusal("Choose either an example or “My own files”, and with that the files.")
+        made = lab().new_study(request.form.get("name", "").strip())
+        try:
+            take_uploads(made, files) if files else add_files(made, files_of(example))
+            append_to_log(made.log, g.account.name, f"Made the study from {'their own files' if files else example}")
+            set_role(made, g.account, g.account, "owner")
+        except BaseException:
+            shutil.rmtree(made.path)
+            raise
+    except Refusal as refusal:
+        return all_studies(str(refusal)), 422
+    return redirect(url_for("editing.show", study=made.name), 303)
+
+
+@blueprint.get("/studies/<study>/")
+def show() -> ResponseReturnValue:
+    if not study().is_live:
+        return redirect(url_for("editing.show" if g.member.role == "owner" else "team.show"), 303)
+    apps().live(study())  # or the team is told why it cannot be opened
+    return redirect(f"{live_root(study())}/console/", 303)
+
+
+@blueprint.route("/preview/<study>/<path:rest>", methods=["GET", "POST"])
+def preview(rest: str) -> ResponseReturnValue:
+    """An owner comes here only if the previews cannot be opened."""
+    apps().preview(study())
+    return redirect(url_for("editing.show"), 303)
+
+
+@blueprint.post("/studies/<study>/join")
+def join() -> ResponseReturnValue:
+    """For a study that was moved in, or whose owners have left. Its log shows it."""
+    set_role(study(), g.account, g.account, "owner")
+    return back_to("team.show", "You are now an owner of this study.")
+
+
+def _role_in(folder: StudyFolder) -> Role | None:
+    with suppress(SetupError, OSError):  # one damaged folder must not hide the others
+        return role_of(folder, g.account)
+    return None

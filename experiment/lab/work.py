@@ -1,0 +1,79 @@
+"""The kinds of long work: a rehearsal, a report and a backup."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from flask import g
+
+from experiment.export.looks import note_look
+from experiment.lab.apps import Apps
+from experiment.lab.drafts import copy_draft, findings
+from experiment.lab.folders import StudyFolder
+from experiment.lab.jobs import Job, Step
+from experiment.lab.records import Refusal, append_to_log
+from experiment.settings import BUILT_FOLDER, Settings
+from experiment.storage.site import site
+
+REPORT_FOLDER = "report"
+BACKUP_FILE = "backup.zip"
+REHEARSED = range(4, 1001)
+
+
+def job_of(study: StudyFolder, kind: str) -> Job:
+    """What is made from real answers lies where a withdrawal deletes it."""
+    return Job(study, kind, (study.own if kind == "rehearsal" else study.path / BUILT_FOLDER) / kind)
+
+
+def start_rehearsal(study: StudyFolder, who: str, participants: int) -> None:
+    if participants not in REHEARSED:
+        raise Refusal(f"A rehearsal has from {REHEARSED[0]} to {REHEARSED[-1]:,} simulated participants.")
+    if not (draft := findings(study).hash):
+        raise Refusal("The study file has mistakes. Mend them first.")
+
+    def steps(folder: Path) -> Iterator[Step]:
+        settings = Settings(data=folder / "data", study=copy_draft(study, folder / "draft", draft))
+        yield Step("Simulated people are taking part", "experiment.lab.rehearsing", [participants], settings)
+        yield _report(folder, settings)
+        for scratch in ("data", "draft"):
+            shutil.rmtree(folder / scratch)
+
+    job_of(study, "rehearsal").start(who, steps, draft)
+    append_to_log(study.log, who, f"Started a rehearsal with {participants} simulated participants")
+
+
+def may_enrol_more(study: StudyFolder, apps: Apps) -> bool:
+    """A paused study is expected to open again, so a look at its outcome could still decide when it stops."""
+    with apps.live(study).app_context():
+        return site().enrolment != "closed"
+
+
+def start_report(study: StudyFolder, apps: Apps, who: str, *, warned: bool) -> None:
+    if not warned and may_enrol_more(study, apps):
+        raise Refusal("No report was built: enrolment is not closed, so tick the box to confirm.")
+
+    def steps(folder: Path) -> Iterator[Step]:
+        if may_enrol_more(study, apps):
+            with apps.live(study).app_context():
+                g.who = who
+                note_look()
+        yield _report(folder, study.settings)
+
+    job_of(study, "report").start(who, steps)
+    append_to_log(study.log, who, "Started building the report")
+
+
+def start_backup(study: StudyFolder, who: str) -> None:
+    def steps(folder: Path) -> Iterator[Step]:
+        yield Step(
+            "Copying the answers and the files", "experiment.cli", ["backup", folder / BACKUP_FILE], study.settings
+        )
+
+    job_of(study, "backup").start(who, steps)
+    append_to_log(study.log, who, "Started a backup")
+
+
+def _report(folder: Path, settings: Settings) -> Step:
+    return Step(
+        "Working out the results, and drawing them", "analysis.report", ["--out", folder / REPORT_FOLDER], settings
+    )

@@ -1,0 +1,40 @@
+"""Long work, in a child process that gives way to participants."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+from experiment.settings import Settings
+
+# It then gets a tenth of a core that something else wants too.
+NICENESS = 10
+_CHUNK_BYTES = 2**18
+
+
+def start_child(module: str, *arguments: object, settings: Settings, errors: int | None) -> subprocess.Popen[bytes]:
+    """Run `python -m MODULE` with those settings. Its output is a pipe, which the caller must read."""
+    command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+    environment = settings.environment() | {"OMP_NUM_THREADS": "1"}
+    flags = getattr(subprocess, "IDLE_PRIORITY_CLASS", 0)
+    child = subprocess.Popen(
+        command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, creationflags=flags
+    )
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError):
+            os.setpriority(os.PRIO_PROCESS, child.pid, NICENESS)
+    return child
+
+
+def output_of(module: str, *arguments: object, settings: Settings) -> Iterator[bytes]:
+    """A child's output as it comes. Raises OSError at the end if it failed, and stops it if the reader stops."""
+    with start_child(module, *arguments, settings=settings, errors=None) as child:
+        try:
+            while child.stdout and (chunk := child.stdout.read(_CHUNK_BYTES)):
+                yield chunk
+        except BaseException:
+            child.kill()
+            raise
+    if child.returncode:
+        raise OSError(f"{module} ended with the status {child.returncode}")

@@ -1,0 +1,215 @@
+"""A lab from its first account to two reports, in a browser, with no command but the one that starts the server."""
+
+import os
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.participant import Participant, serious_violations
+from tests.server import Server
+from tests.studies import factor
+from tests.whole_lab import LIKING, PASSWORD, small_source, zipped
+
+LONG_MS = 900_000
+# Name a folder here to get a picture of each page.
+PICTURES = os.environ.get("BIASLAB_SCREENSHOTS")
+
+
+def look(page, name):
+    if PICTURES:
+        page.screenshot(path=Path(PICTURES) / f"{name}.png", full_page=True)
+    assert serious_violations(page) == [], name
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def go(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def choose_password(page):
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_label("The same again").fill(PASSWORD)
+    press(page, "Save and sign in")
+
+
+def opened(page, link):
+    with page.context.expect_page(timeout=LONG_MS) as tab:
+        page.get_by_role("link", name=link).click(timeout=LONG_MS)
+    return tab.value
+
+
+def downloaded(page, link):
+    with page.expect_download(timeout=LONG_MS) as download:
+        page.get_by_role("link", name=link, exact=True).click(timeout=LONG_MS)
+    return zipfile.ZipFile(download.value.path()).namelist()
+
+
+def go_live(page):
+    go(page, "Go live")
+    for box in page.locator("form[action$=launch] [type=checkbox]").all():
+        box.check()
+    press(page, "Go live")
+    return page.locator("#link").inner_text().partition("/?")[0]
+
+
+def from_an_example(page):
+    """Makes the example into a short study, by way of a mistake."""
+    page.get_by_label("Short name").fill("jobs")
+    page.get_by_label("Grid.").check()
+    look(page, "studies")
+    press(page, "Make the study")
+    editor = page.get_by_label("The study file")
+    page.locator("#unfilled li", has_text="contact").get_by_role("button").click()
+    look(page, "editor")
+    page.keyboard.insert_text("contact = the test team")
+    press(page, "Save and check")
+    expect(page.locator("#mistakes")).to_contain_text("not valid TOML")
+    page.locator("#mistakes").get_by_role("button").click()
+    look(page, "mistake")
+    assert editor.evaluate("text => text.scrollHeight - text.clientHeight") == 0  # so the numbers fit the lines
+    page.keyboard.insert_text('contact = "the test team"')
+    shorter = editor.input_value().replace("rounds = 3", "rounds = 1").replace("min_seconds = 5", "min_seconds = 0")
+    editor.fill(shorter.replace("FILL-IN", "OURS"))
+    page.keyboard.press("Control+s")
+    expect(page.locator("#saving")).to_have_text("Saved.")
+    expect(page.locator("#findings")).to_contain_text("No mistakes.")
+    expect(page.locator("#unfilled")).to_have_count(0)
+    expect(page.locator(".timeline").first).to_contain_text("rounds (repeat)")
+
+
+def take_part(person):
+    """Answer one page, and say whether there is another."""
+    page = person.page
+    for slider in page.locator("[type=range]").all():
+        slider.click(position={"x": 40 + sum(map(ord, person.name + person.step)) * 37 % 400, "y": 20})
+    for number in page.locator("[type=number], [inputmode]").all():
+        number.fill("30")
+    for choice in page.locator(":is(fieldset, [role=radiogroup]):has([type=radio])").all():
+        choice.get_by_role("radio").first.check()
+    person.submit()
+    return person.step
+
+
+@pytest.mark.longest
+def test_a_lab_goes_from_its_first_account_to_the_reports_of_two_studies(new_page, tmp_path):
+    log = tmp_path / "server.log"
+    with Server(None, str(tmp_path / "lab"), verb="lab", log=log) as server:
+        ada = new_page()
+        ada.goto(re.search(r"http://\S+/invitation/\S+", log.read_text())[0])
+        ada.get_by_label("Your name").fill("Ada")
+        look(ada, "first-account")
+        choose_password(ada)
+        from_an_example(ada)
+        preview = opened(ada, "Preview")
+        with preview.context.expect_page() as tab:
+            press(preview, "Open preview")
+        expect(tab.value.locator("form[data-step]")).to_be_visible()
+        tab.value.close()
+        preview.close()
+        go(ada, "Go live")
+        look(ada, "checklist")
+        assert "preregistration.docx" in downloaded(ada, "Download the preregistration")
+        links = {"jobs": go_live(ada)}
+
+        go(ada, "Studies")
+        ada.get_by_label("Short name").fill("taste")
+        ada.get_by_label("My own files.").check()
+        source = small_source(title="Taste", factors=[factor("group", "sweet", "sour")], questions={"liking": LIKING})
+        upload = {"name": "taste.zip", "mimeType": "application/zip", "buffer": zipped({"taste/study.toml": source})}
+        ada.get_by_label("Your own files").set_input_files(upload)
+        press(ada, "Make the study")
+        go(ada, "Rehearsal")
+        ada.get_by_label("Simulated participants").fill("12")
+        press(ada, "Rehearse")
+        expect(ada.get_by_role("progressbar")).to_be_visible()
+        look(ada, "rehearsing")
+        expect(opened(ada, "Read the report").locator("body")).to_contain_text(re.compile("simulated", re.IGNORECASE))
+        look(ada, "rehearsed")
+        links["taste"] = go_live(ada)
+        look(ada, "live")
+
+        go(ada, "Team")
+        ada.get_by_label("Their name").fill("Bo")
+        ada.locator("form[action$=invite] select").select_option("analyst")
+        press(ada, "Make their link")
+        look(ada, "team")
+        bo = new_page()
+        bo.goto(re.search(r"http://\S+", ada.get_by_role("status").inner_text())[0])
+        choose_password(bo)
+
+        # Each browser has both studies open, and answers a page of one and then a page of the other.
+        for number in range(4):
+            tab = new_page()
+            under_way = [
+                Participant(page, links[study], None, f"person{number}").arrive()
+                for page, study in ((tab, "jobs"), (tab.context.new_page(), "taste"))
+            ]
+            while under_way := [person for person in under_way if take_part(person)]:
+                pass
+            expect(tab.locator(".code")).to_have_text("OURS-FINISHED")
+            tab.context.close()
+
+        go(bo, "taste")
+        look(bo, "analyst")
+        go(bo, "Report")
+        expect(bo.locator("#still-open")).to_be_visible()
+        look(bo, "report")
+        bo.get_by_label("Build it all the same").check()
+        press(bo, "Build the report")
+
+        go(ada, "Studies")
+        go(ada, "jobs")
+        expect(ada.locator(".figures")).to_contain_text("4 of 600")
+        press(ada, "Close enrolment")
+        look(ada, "overview")
+        go(ada, "Report")
+        press(ada, "Build the report")
+        early, final = (opened(page, "Read the report").locator("body") for page in (bo, ada))
+        expect(early).to_contain_text("while enrolment was open")
+        expect(early.locator("h1")).to_have_text("Taste")
+        expect(final.locator("h1")).to_have_text("Pictures and professions")
+        expect(final).not_to_contain_text("while enrolment was open")
+        go(ada, "Data")
+        assert "participants.csv" in downloaded(ada, "Download the export")
+        go(ada, "Backup")
+        press(ada, "Make a backup")
+        assert "database.sqlite" in downloaded(ada, "Download the backup")
+        for name in ("Log", "People", "Ada"):
+            go(ada, name)
+            look(ada, name.lower())
+        press(ada, "Sign out")
+        look(ada, "sign-in")
+        assert server.process.poll() is None
+    assert "Traceback" not in log.read_text()
+
+
+def test_the_editor_keeps_its_text_when_saving_fails(new_page, tmp_path):
+    log = tmp_path / "server.log"
+    with Server(None, str(tmp_path / "lab"), verb="lab", log=log):
+        page = new_page()
+        page.goto(re.search(r"http://\S+/invitation/\S+", log.read_text())[0])
+        page.get_by_label("Your name").fill("Ada")
+        choose_password(page)
+        page.get_by_label("Short name").fill("one")
+        page.get_by_label("Battery.").check()
+        press(page, "Make the study")
+        page.get_by_label("The study file").fill("# an hour's work")
+        other = page.context.new_page()
+        other.goto(page.url)
+        press(other, "Sign out")
+        press(page, "Save and check")
+        expect(page.locator("#saving")).to_contain_text("Not saved, but your text is still here")
+        other.get_by_label("Name").fill("ada")
+        other.get_by_label("Password").fill(PASSWORD)
+        press(other, "Sign in")
+        go(other, "one")
+        press(page, "Save and check")
+        expect(page.locator("#saving")).to_have_text("Saved.")
+        other.reload()
+        expect(other.get_by_label("The study file")).to_have_value("# an hour's work")

@@ -1,0 +1,80 @@
+import io
+import threading
+import zipfile
+
+from sqlalchemy import select
+
+from experiment.lab.jobs import Status, Step
+from experiment.lab.work import job_of
+from experiment.operations.withdrawal import withdraw
+from experiment.settings import Settings
+from experiment.storage.database import db
+from experiment.storage.models import Participant
+from tests.server import run
+
+
+def withdraw_someone(whole):
+    with whole.inside("one"):
+        withdraw(db.session.scalar(select(Participant.token).limit(1)))
+
+
+def test_a_report_during_enrolment_warns_first_and_is_logged_and_stated(whole):
+    whole.ada.launch("one")
+    for number in range(6):
+        whole.person("one", f"p{number}").take_part()
+    analyst = whole.ada.invite("Bo", "one", "analyst")
+    assert "No report was built" in analyst.post("/studies/one/report").text
+    assert analyst.get("/studies/one/report/report.html").status_code == 404
+    analyst.post("/studies/one/report", {"warned": "on"})
+    assert "The report is ready" in analyst.wait_for("one", "report")
+    assert "while enrolment was open" in analyst.get("/studies/one/report/report.html").text
+    assert "sandbox" in analyst.response.headers["Content-Security-Policy"]
+    assert (
+        "report/methods.docx" in zipfile.ZipFile(io.BytesIO(analyst.get("/studies/one/report.zip").content)).namelist()
+    )
+    assert "while enrolment was open, with 6 finished" in whole.ada.get("/s/one/console/log").text
+
+
+def test_a_backup_restores_and_a_withdrawal_deletes_it_from_the_server(whole, tmp_path):
+    whole.ada.launch("one")
+    whole.person("one", "ann").take_part()
+    whole.ada.post("/studies/one/backup")
+    assert "The backup is ready" in whole.ada.wait_for("one", "backup")
+    (tmp_path / "backup.zip").write_bytes(whole.ada.get("/studies/one/backup.zip").content)
+    assert "1 participants" in run(Settings(data=tmp_path / "new"), "restore", tmp_path / "backup.zip").output
+    withdraw_someone(whole)
+    assert "someone who has withdrawn" in whole.ada.get("/studies/one/backup").text
+    assert whole.ada.get("/studies/one/backup.zip").status_code == 404
+    assert list(whole.lab.path.rglob("*.zip")) == []
+
+
+def test_work_runs_once_at_a_time_and_is_dropped_if_someone_withdraws_meanwhile(whole):
+    whole.ada.launch("one")
+    whole.person("one", "ann").take_part()
+    job, begun, go_on = job_of(whole.lab.study("one"), "backup"), threading.Event(), threading.Event()
+
+    def steps(folder):
+        begun.set()
+        go_on.wait()
+        folder.mkdir(parents=True)
+        (folder / "backup.zip").write_text("with what was read before")
+        yield from ()
+
+    job.start("Ada", steps)
+    assert begun.wait(60)
+    assert "already under way" in whole.ada.post("/studies/one/backup").text
+    withdraw_someone(whole)
+    go_on.set()
+    assert "someone who has withdrawn" in whole.ada.wait_for("one", "backup")
+    assert list(whole.lab.path.rglob("*.zip")) == []
+
+
+def test_work_that_fails_or_is_cut_short_says_so(whole):
+    whole.ada.make("one")
+    study = whole.lab.study("one")
+    job_of(study, "rehearsal").start("Ada", lambda _: [Step("Failing", "no_such_module", [], Settings())])
+    assert "No module named no_such_module" in whole.ada.wait_for("one", "rehearsal")
+    with Status.changing(study.own / "rehearsal.json") as status:
+        status.state = "running"
+    assert "The server was stopped" in whole.ada.get("/studies/one/rehearsal").text
+    assert "from 4 to 1,000" in whole.ada.post("/studies/one/rehearsal", {"participants": "many"}).text

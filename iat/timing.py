@@ -15,19 +15,26 @@ _Integers = NDArray[np.intp]
 _Flags = NDArray[np.bool_]
 
 
-def unnatural(person: _Integers, block: _Integers, latency: _Floats, error: _Flags, people: int) -> _Flags:
+def unnatural(
+    person: _Integers, block: _Integers, latency: _Floats, error: _Flags, people: int, *, has_deadline: bool = False
+) -> _Flags:
     """For each person, whether their times are too even or too symmetric. With too few trials to tell, they are not.
 
     The arrays have a row for each trial. `block` is any number from 0 that tells one person's blocks apart. The correct
     trials are also judged by themselves, since the time to correct an error would give any script a tail.
+    A deadline cuts off a person's tail too, so with one, only evenness counts.
     """
     timed = (latency >= 0) & (latency <= _LONGEST_MS)
     cell = np.unique(person * (block.max(initial=0) + 1) + block, return_inverse=True)[1]
-    every, correct = (_judge(person[used], cell[used], latency[used], people) for used in (timed, timed & ~error))
-    return every | correct
+    found = np.zeros(people, dtype=bool)
+    for used in (timed, timed & ~error):
+        count, skew, spread = _shape(person[used], cell[used], latency[used], people)
+        found |= (count >= MIN_TRIALS) & ((spread < MIN_SPREAD_MS) | ((skew < MIN_SKEW) & (not has_deadline)))
+    return found
 
 
-def _judge(person: _Integers, cell: _Integers, latency: _Floats, people: int) -> _Flags:
+def _shape(person: _Integers, cell: _Integers, latency: _Floats, people: int) -> tuple[_Integers, _Floats, _Floats]:
+    """Each person's number of trials, and the skew and mean absolute deviation of their latencies within blocks."""
     block_size, count = np.bincount(cell)[cell], np.bincount(person, minlength=people)
 
     def block_mean(values: _Floats) -> _Floats:
@@ -38,5 +45,4 @@ def _judge(person: _Integers, cell: _Integers, latency: _Floats, people: int) ->
 
     deviation = latency - block_mean(latency)
     standard = deviation / np.maximum(np.sqrt(block_mean(deviation**2)), 1)
-    skew, spread = person_mean(standard * standard * standard), person_mean(np.abs(deviation))
-    return (count >= MIN_TRIALS) & ((skew < MIN_SKEW) | (spread < MIN_SPREAD_MS))
+    return count, person_mean(standard * standard * standard), person_mean(np.abs(deviation))

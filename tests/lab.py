@@ -49,7 +49,13 @@ class Visitor:
     def post(self, fields=None, files=None, path="/study", page=None):
         """Send the form of this page, or of an earlier one."""
         named = {name: (name, data) for name, data in (files or {}).items()}
-        return self.request("POST", path, data={**(page or self.page).hidden, **(fields or {})}, files=named)
+        hidden = (page or self.page).hidden
+        watched = (
+            {"watched": self.person.watched({key: str(text) for key, text in (fields or {}).items()})}
+            if "watched" in hidden
+            else {}
+        )
+        return self.request("POST", path, data={**hidden, **watched, **(fields or {})}, files=named)
 
     def arrive(self):
         self.get("/", **self.person.link())

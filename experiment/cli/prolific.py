@@ -126,18 +126,26 @@ def sync(study_ids: tuple[str, ...]) -> None:
 @_follow_up
 @_wave
 @click.option("--with-excluded", is_flag=True, help="Also pay finishers whom you excluded from the analysis.")
-def approve(study_ids: tuple[str, ...], follow_up: bool, wave: int | None, with_excluded: bool) -> None:
+@click.option("--with-flagged", is_flag=True, help="Also pay finishers who show signs of automation.")
+def approve(
+    study_ids: tuple[str, ...], follow_up: bool, wave: int | None, with_excluded: bool, with_flagged: bool
+) -> None:
     """Show the finishers who await review and, if you confirm, approve them. That pays them."""
     api, wave = _connect(), wave or 1 + follow_up
     submissions = _submissions(api, study_ids, wave=wave)
-    reviews = rules.reviews(submissions, wave=wave, with_excluded=with_excluded)
+    reviews = rules.reviews(submissions, wave=wave, with_excluded=with_excluded, with_flagged=with_flagged)
     offered = [review for review in reviews if not review.objection]
     for review in reviews:
         if review.objection:
             click.echo(f"Left for you to review: {review.submission.participant_id}  {review.objection}")
+    if any((review.objection or "").startswith(rules.FLAGGED) for review in reviews):
+        click.echo(
+            "A flag refuses nobody pay. Read the evidence on those people's pages in the console, "
+            "exclude any whom you would not pay, and pay the rest with --with-flagged."
+        )
     for review in offered:
         person = review.participant
-        about = f"{person.pseudonym}  {person.flags}" if person else "finished, then withdrew"
+        about = f"{person.pseudonym}  {' '.join(review.flags)}" if person else "finished, then withdrew"
         click.echo(f"{review.submission.participant_id}  {about}".rstrip())
     if reviews:
         click.echo(rules.PAYS_UNREVIEWED)

@@ -23,6 +23,7 @@ _DAY = 86_400
     "--seed", default=0, show_default=True, help="Without --url, the same seed gives the same data in an empty folder."
 )
 @click.option("--dropout", default=0.0, type=click.FloatRange(0, 1), help="The share who stop part-way, such as 0.05.")
+@click.option("--cheats", default=0.0, type=click.FloatRange(0, 1), help="The share who are scripts, such as 0.1.")
 @study_option
 @click.option(
     "--effect",
@@ -57,6 +58,7 @@ def simulate(
     participants: int,
     seed: int,
     dropout: float,
+    cheats: float,
     study: Path | None,
     effects: tuple[str, ...],
     url: str | None,
@@ -75,11 +77,11 @@ def simulate(
             raise click.UsageError("With --url, the study is the server's. Give --study to `biaslab serve` instead.")
         if effects:
             raise click.UsageError("--effect needs the data folder, and so cannot be used with --url.")
-        _send_crowd(url, Load(participants, seed=seed, dropout=dropout, **load))
+        _send_crowd(url, Load(participants, seed=seed, dropout=dropout, cheats=cheats, **load))
     elif given := [name for name in load if context.get_parameter_source(name) != ParameterSource.DEFAULT]:
         raise click.UsageError(f"{_option(given[0])} needs --url.")
     else:
-        _fill_data_folder(participants, seed, dropout, study, effects)
+        _fill_data_folder(participants, seed, dropout, cheats, study, effects)
 
 
 def _option(name: str) -> str:
@@ -87,13 +89,13 @@ def _option(name: str) -> str:
 
 
 def _fill_data_folder(
-    participants: int, seed: int, dropout: float, study: Path | None, effects: tuple[str, ...]
+    participants: int, seed: int, dropout: float, cheats: float, study: Path | None, effects: tuple[str, ...]
 ) -> None:
     settings = settings_with(study)
     app = create_app(settings, rehearsal=True)
     with Progress(console=Console(stderr=True)) as progress:
         task = progress.add_task("Simulated participants", total=participants)
-        outcome = rehearse(app, participants, seed, dropout, lambda: progress.advance(task), effects)
+        outcome = rehearse(app, participants, seed, dropout, lambda: progress.advance(task), effects, cheats)
     click.echo(f"Simulated {participants} participants in {settings.data}: {outcome}")
 
 

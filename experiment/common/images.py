@@ -14,6 +14,7 @@ from typing import IO
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from experiment.common.appearance import appearance_of
 from experiment.common.locks import machine_lock
 from experiment.common.refusals import BadAnswer
 
@@ -42,6 +43,8 @@ class PreparedImage:
     original_hash: str
     original_bytes: int
     original_format: str
+    shorter_side: int
+    appearance: str | None
 
 
 class _NeedsMoreRoom(Exception):
@@ -80,8 +83,10 @@ def _prepare(original: File, drawn: File, *, alone: bool) -> PreparedImage:
     if len(data) > MAX_BYTES:
         raise BadAnswer("error_image_bytes", limit=MAX_MEGABYTES)
     drawn_format = _browser_format(data) if rendering else None
-    jpeg, found = _convert(rendering if drawn_format else data, alone=alone)
-    return PreparedImage(jpeg, hashlib.sha256(data).hexdigest(), len(data), drawn_format or found)
+    flat, found = _decode(rendering if drawn_format else data, alone=alone)
+    jpeg, digest = io.BytesIO(), hashlib.sha256(data).hexdigest()
+    flat.save(jpeg, "JPEG", quality=88)
+    return PreparedImage(jpeg.getvalue(), digest, len(data), drawn_format or found, min(flat.size), appearance_of(flat))
 
 
 def _read(file: File) -> bytes:
@@ -98,7 +103,7 @@ def _browser_format(data: bytes) -> str | None:
     return "SVG" if b"<svg" in data else None
 
 
-def _convert(data: bytes, *, alone: bool) -> tuple[bytes, str]:
+def _decode(data: bytes, *, alone: bool) -> tuple[Image.Image, str]:
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             found = str(image.format)
@@ -113,9 +118,7 @@ def _convert(data: bytes, *, alone: bool) -> tuple[bytes, str]:
         raise
     except Exception as error:  # Decoders raise OSError, ValueError, SyntaxError, EOFError and more on damaged files.
         raise BadAnswer("error_image_broken") from error
-    out = io.BytesIO()
-    flat.save(out, "JPEG", quality=88)
-    return out.getvalue(), found
+    return flat, found
 
 
 def _flatten(image: Image.Image) -> Image.Image:

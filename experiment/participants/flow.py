@@ -9,15 +9,16 @@ from sqlalchemy.orm.attributes import set_committed_value
 from experiment.common.clock import now
 from experiment.common.refusals import WrongStep
 from experiment.participants.identity import by_token
+from experiment.participants.integrity.pages import with_page
 from experiment.participants.places import check_place
-from experiment.participants.quality import flags_of
+from experiment.participants.quality import note_ending
 from experiment.steps.kind import Files, Form, Reply
 from experiment.steps.page import Page, PageName, Turn
 from experiment.steps.plan import FINISHED, SCREENED_OUT, entry_pages, is_end, kind_of, plan
-from experiment.steps.records import record_of
 from experiment.storage.database import db, writing
 from experiment.storage.models import Answer, LaterWave, Participant
 from experiment.study import Study
+from experiment.study.questions import FreeText
 
 _MOVE = update(Participant).where(
     Participant.token == bindparam("who"),
@@ -59,20 +60,25 @@ def position_of(study: Study, participant: Participant) -> Position:
     return Position(Turn(study, participant, pages[done]._replace(retry=name.retry)), done, len(pages) - 1)
 
 
-def accept(study: Study, participant: Participant, form: Form, files: Files) -> None:
+def accept(study: Study, participant: Participant, form: Form, files: Files, watched: str | None = None) -> None:
     """Check and store the open page's answer. It is committed together with the move to the next page, or not at all.
 
     Everyone else waits meanwhile, so the participant is not read again: the move checks that they are still here.
+    `watched` is what the page has counted of its input, and None if it could not have.
     """
     turn = _open_turn(study, participant, form)
     reply = kind_of(turn.step).read(turn, form, files)
     row = _row(turn, reply)
     following = _following(turn, row)
+    counts = participant.page_counts
+    if watched is not None:
+        counts = with_page(counts, watched, _free_texts(turn, reply))
     db.session.expunge_all()  # or `writing` would forget what was read
     try:
         with writing():
             check_place(study, participant, lock=True)
             moved = {"step": str(following.name), "step_since": now(), "translated": participant.translated}
+            moved["page_counts"] = counts
             connection = db.session.connection()
             if not connection.execute(_MOVE, {"who": participant.token, "at": participant.step, **moved}).rowcount:
                 raise WrongStep
@@ -115,7 +121,7 @@ def reach(study: Study, participant: Participant, page: Page[Any]) -> None:
         finished.finished_at = participant.last_finished_at
     else:
         participant.screened_out = True
-    participant.flags = " ".join(flags_of(study, record_of(participant)))
+    note_ending(study, participant)
 
 
 def _place(pages: list[Page[Any]], name: PageName) -> int:
@@ -136,6 +142,11 @@ def _row(turn: Turn[Any], reply: Reply) -> dict[str, Any] | None:
     place = {"wave": page.wave, "step": page.step.id, "round": page.round, "attempt": 1 + page.retry, "item": page.item}
     content = {"answers": reply.answers, "picked": reply.picked, "seconds": turn.seconds, "saved_at": now()}
     return {"participant_id": turn.participant.id, **place, **content}
+
+
+def _free_texts(turn: Turn[Any], reply: Reply) -> dict[str, str]:
+    asked = (question for question in turn.questions.values() if isinstance(question, FreeText))
+    return {question.field: str((reply.answers or {}).get(question.id) or "") for question in asked}
 
 
 def _following(turn: Turn[Any], row: dict[str, Any] | None) -> Page[Any]:

@@ -8,6 +8,7 @@ from statistics import median
 from sqlalchemy import ColumnElement, case, func, select
 
 from experiment.participants.assignment import is_active
+from experiment.participants.quality import AUTOMATION, FLAGS, flags_on_finishing
 from experiment.steps.page import PageName
 from experiment.steps.plan import describe, every_page
 from experiment.storage.database import db
@@ -36,6 +37,9 @@ class Overview:
     median_minutes: float | None
     hourly_pay: float | None
     withdrawal_requests: int
+    # How many have each flag that anyone has, and how many have any sign of automation.
+    flags: dict[str, int]
+    automated: int
 
 
 def state_of(study: Study) -> ColumnElement[str]:
@@ -76,6 +80,8 @@ def overview(study: Study) -> Overview:
     stopped = Counter(PageName.parse(person.step)._replace(retry=False) for person in people if person.state == "idle")
     durations = [(person.finished_at - person.consented_at).total_seconds() for person in people if person.finished_at]
     minutes = median(durations) / 60 if durations else None
+    flagged = flags_on_finishing().values()
+    flags = Counter(flag for raised in flagged for flag in raised)
     return Overview(
         conditions=list(conditions.values()),
         total=ConditionCounts("All", row.target, sum((counts.states for counts in conditions.values()), Counter())),
@@ -90,4 +96,6 @@ def overview(study: Study) -> Overview:
         median_minutes=minutes,
         hourly_pay=study.recruitment.reward * 60 / minutes if minutes and study.recruitment.reward else None,
         withdrawal_requests=sum(person.leaving for person in people),
+        flags={flag: flags[flag] for flag in FLAGS if flags[flag]},
+        automated=sum(not AUTOMATION.keys().isdisjoint(raised) for raised in flagged),
     )

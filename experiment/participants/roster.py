@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import func, or_, select
 
 from experiment.participants.monitoring import STATES, state_of
+from experiment.participants.quality import AUTOMATION, FLAGS, flags_on_finishing, has_any
 from experiment.steps.page import PageName
 from experiment.steps.plan import describe, wave_name
 from experiment.steps.records import Record
@@ -17,15 +18,18 @@ PAGE_SIZE = 50
 FILTERS = {
     **{state: state.replace("_", " ").capitalize() for state in STATES},
     "flagged": "Flagged",
+    "automation": "Signs of automation",
     "leaving": "Asked to withdraw",
+    **{flag: f"Flag: {flag.replace('_', ' ')}" for flag in FLAGS},
 }
+_FLAG_FILTERS = {"flagged": list(FLAGS), "automation": list(AUTOMATION), **{flag: [flag] for flag in FLAGS}}
 
 
 @dataclass(frozen=True)
 class Roster:
-    """One page of participants, newest first, each with their state."""
+    """One page of participants, newest first, each with their state and their flags on finishing."""
 
-    people: list[tuple[Participant, str]]
+    people: list[tuple[Participant, str, list[str]]]
     total: int
     page: int
     pages: int
@@ -39,8 +43,8 @@ def find(study: Study, text: str, only: str, page: int) -> Roster:
         tests.append(or_(*(column.icontains(text.replace("\0", ""), autoescape=True) for column in columns)))
     if only in STATES:
         tests.append(state_of(study) == only)
-    elif only == "flagged":
-        tests.append(Participant.flags != "")
+    elif only in _FLAG_FILTERS:
+        tests.append(has_any(_FLAG_FILTERS[only]))
     elif only == "leaving":
         tests.append(Participant.withdrawal_requested_at.is_not(None))
     total = db.session.scalar(select(func.count(Participant.id)).where(*tests)) or 0
@@ -48,7 +52,8 @@ def find(study: Study, text: str, only: str, page: int) -> Roster:
     page = min(max(page, 1), pages)
     query = select(Participant, state_of(study)).where(*tests).order_by(Participant.id.desc())
     rows = db.session.execute(query.limit(PAGE_SIZE).offset((page - 1) * PAGE_SIZE))
-    return Roster([(person, state) for person, state in rows], total, page, pages)
+    flags = flags_on_finishing()
+    return Roster([(person, state, flags.get(person.id, [])) for person, state in rows], total, page, pages)
 
 
 def timeline(study: Study, record: Record) -> list[tuple[datetime, str]]:
@@ -70,5 +75,8 @@ def timeline(study: Study, record: Record) -> list[tuple[datetime, str]]:
         name = wave_name(study, wave.number)
         entries += [(wave.started_at, f"{name}: opened"), (wave.finished_at, f"{name}: finished")]
     events = db.session.scalars(select(Event).where(Event.participant_id == person.id).order_by(Event.id))
-    entries += [(event.at, f"Experimenter: {event.what}" if event.by_experimenter else event.what) for event in events]
+    entries += [
+        (event.at, f"{event.who or 'Experimenter'}: {event.what}" if event.by_experimenter else event.what)
+        for event in events
+    ]
     return sorted(((at, what) for at, what in entries if at), key=lambda entry: entry[0])

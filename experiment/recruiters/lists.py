@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import ColumnElement, exists, func, select
 
 from experiment.common.clock import now
 from experiment.participants.assignment import GONE_STATUSES
+from experiment.participants.quality import AUTOMATION, has_any
 from experiment.steps.plan import wave_name
 from experiment.storage.database import db
 from experiment.storage.models import Absence, LaterWave, Participant
@@ -17,6 +19,7 @@ SETTLED = ("APPROVED", "PARTIALLY APPROVED", "REJECTED")
 # Someone who is merely idle may still go on, and the debrief would spoil their answers.
 DROPPED_OUT_HOURS = 24
 
+_TO_DECIDE = "They show signs of automation, which refuse nobody pay. Read the evidence on their pages, and decide."
 _KEPT = Participant.exclusion_reason.is_(None)
 
 
@@ -43,8 +46,11 @@ def id_lists(study: Study) -> list[IdList]:
     unpaid = Participant.finished_at.is_not(None) & status.not_in(SETTLED)
     gone = status.in_(GONE_STATUSES)
     synced = "Those settled at the last sync are left out." if study.recruitment.recruiter == "prolific" else ""
-    lists = [
-        IdList("approve", "Finished, to approve", synced, _ids(unpaid, _KEPT, ~gone)),
+    flagged = has_any(AUTOMATION)
+    lists = [IdList("approve", "Finished, to approve", synced, _ids(unpaid, _KEPT, ~gone, ~flagged))]
+    if doubtful := _ids(unpaid, _KEPT, ~gone, flagged):
+        lists.append(IdList("flagged", "Finished, but flagged", _TO_DECIDE, doubtful))
+    lists += [
         IdList(
             "excluded",
             "Finished, but excluded",
@@ -57,7 +63,7 @@ def id_lists(study: Study) -> list[IdList]:
         lists.append(IdList("gone", "Finished, but returned or timed out", advice, unlucky))
     lists += _screened_out(study, 1)
     for wave in range(2, study.wave_count + 1):
-        lists += _lists_of_wave(study, wave) + _screened_out(study, wave)
+        lists += _lists_of_wave(study, wave, flagged) + _screened_out(study, wave)
     return lists
 
 
@@ -78,20 +84,23 @@ def _sign_ups(wave: int, test: ColumnElement[bool]) -> list[str]:
     return [each for each in db.session.scalars(query.order_by(Participant.id)) if each]
 
 
-def _lists_of_wave(study: Study, wave: int) -> list[IdList]:
+def _lists_of_wave(study: Study, wave: int, flagged: ColumnElement[bool]) -> list[IdList]:
     def named(name: str, title: str, note: str, ids: list[str]) -> IdList:
         return IdList(name if wave == 2 else f"{name}-{wave}", f"{wave_name(study, wave)}: {title}", note, ids)
 
     platform, finished = study.recruitment.platform, Participant.waves_finished >= wave
+    ids = _ids if platform.lasting_ids else partial(_sign_ups, wave)
+    to_pay = [named("followed-up", "finished, to approve", "For that wave's own study.", ids(finished & ~flagged))]
+    if doubtful := ids(finished & flagged):
+        to_pay.append(named("followed-up-flagged", "finished, but flagged", _TO_DECIDE, doubtful))
     if not platform.lasting_ids:
-        lists = [named("followed-up", "finished, to approve", "For that wave's own study.", _sign_ups(wave, finished))]
         signed_up = exists().where(
             LaterWave.participant_id == Participant.id, LaterWave.number == wave, LaterWave.submission_id.is_not(None)
         )
         if unsigned := _ids(finished, ~signed_up):
             advice = "They came without that wave's sign-up. These are their first wave's codes; credit them by hand."
-            lists.append(named("unsigned", "finished without signing up", advice, unsigned))
-        return lists
+            to_pay.append(named("unsigned", "finished without signing up", advice, unsigned))
+        return to_pay
     people = invitations(study, wave)
     lists = [
         named("invite", "to invite now", "Their window is open.", people.now),
@@ -101,7 +110,7 @@ def _lists_of_wave(study: Study, wave: int) -> list[IdList]:
     if people.unusual:
         reason = f"These ids do not look like {platform.name}'s: a preview, or a slip in typing."
         lists.append(named("unusual", "left out of the invitations", reason, people.unusual))
-    return [*lists, named("followed-up", "finished, to approve", "For that wave's own study.", _ids(finished))]
+    return lists + to_pay
 
 
 def invitations(study: Study, wave: int) -> Invitations:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from experiment.participants.identity import waves_before_withdrawing
+from experiment.participants.quality import AUTOMATION, flags_on_finishing
 from experiment.recruiters.lists import SETTLED
 from experiment.recruiters.prolific_api import Prolific, ProlificError, Refused, Submission
 from experiment.settings import SetupError
@@ -16,6 +17,7 @@ from experiment.storage.models import LaterWave, Participant
 from experiment.study.recruitment import RECRUITERS
 
 AWAITING = "AWAITING REVIEW"
+FLAGGED = "signs of automation"
 PAYS_UNREVIEWED = "After 21 days Prolific approves and pays any submission that still awaits review, finished or not."
 
 
@@ -26,6 +28,7 @@ class Review:
     submission: Submission
     participant: Participant | None
     objection: str | None
+    flags: list[str]
 
 
 def submissions_by_links(api: Prolific, *, wave: int) -> tuple[list[Submission], dict[str, ProlificError]]:
@@ -98,14 +101,14 @@ def record_statuses(submissions: Sequence[Submission]) -> Counter[str]:
     return counts
 
 
-def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool) -> list[Review]:
+def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool, with_flagged: bool) -> list[Review]:
     """Whatever awaits review, and every other finisher who has not been paid."""
-    found = []
+    found, flagged = [], flags_on_finishing()
     for submission, person, waves in _matched(submissions, wave=wave):
         finished = waves is not None and waves >= wave
         if submission.status in SETTLED or (submission.status != AWAITING and not finished):
             continue
-        objection = None
+        objection, flags = None, flagged.get(person.id, []) if person else []
         if waves is None:
             objection = "not a participant here (never consented, or another submission)"
         elif not finished:
@@ -114,7 +117,9 @@ def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool
             objection = f"FINISHED AND UNPAID, but the submission is {submission.status}"
         elif person and person.exclusion_reason and not with_excluded:
             objection = f"excluded: {person.exclusion_reason}"
-        found.append(Review(submission, person, objection))
+        elif person and not AUTOMATION.keys().isdisjoint(flags) and not with_flagged:
+            objection = f"{FLAGGED}: {person.pseudonym}  {' '.join(flags)}"
+        found.append(Review(submission, person, objection, flags))
     return found
 
 

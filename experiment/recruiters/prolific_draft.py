@@ -42,6 +42,7 @@ def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
         "description": fill(study.text["listing"], study.shared_values | own).strip(),
         "external_study_url": link_for_recruiter(recruitment.platform, link),
         "prolific_id_option": "url_parameters",
+        **({"is_external_study_url_secure": True} if recruitment.signed_links else {}),
         "total_available_places": _places(study, wave) if later else site().target,
         "estimated_completion_time": sitting.minutes,
         "reward": round(sitting.reward * 100),

@@ -12,6 +12,7 @@ from random import Random
 import httpx
 
 from experiment.simulation.browser import SimulationError
+from experiment.simulation.cheats import Script, choose_cheats
 from experiment.simulation.person import Person, fewest_pages
 from experiment.simulation.photographs import Photographs
 from experiment.simulation.remote import RemoteBrowser, Stopped, rehearsed_study, root_of
@@ -34,6 +35,7 @@ class Load:
     stop_after_seconds: float | None = None
     dropout: float = 0
     seed: int = 0
+    cheats: float = 0
 
 
 class Crowd:
@@ -46,6 +48,7 @@ class Crowd:
         self._picture = Photographs(load.picture_kb).picture if load.picture_kb else made_up.picture
         self._tls = httpx.create_ssl_context()  # slow to make, so everyone shares one
         self._name = f"simulated-{secrets.token_hex(4)}"
+        self._scripts = choose_cheats(load.participants, load.cheats, load.seed)
         self._stop = threading.Event()
         self.tally = Tally()
 
@@ -72,9 +75,13 @@ class Crowd:
             return
         browser = RemoteBrowser(self._root, self._tls, self._load.pace, self.tally, self._stop)
         rng = Random(f"{self._load.seed}:person:{number}")
+        if cheat := self._scripts.get(number):
+            person: Person = Script(self._study, browser, f"{self._name}-script-{number}", rng, cheat)
+        else:
+            person = Person(self._study, browser, f"{self._name}-{number}", rng, self._picture)
         try:
             with browser.client:
-                ending = self._take_part(Person(self._study, browser, f"{self._name}-{number}", rng, self._picture))
+                ending = self._take_part(person)
             self.tally.add_ending(ending)
         except Stopped:
             self.tally.add_ending("stopped part-way")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from random import Random
 
+from experiment.participants.integrity.pages import FIELD, Watched
 from experiment.simulation.browser import Browser, Page, SimulationError
 from experiment.steps import made_up
 from experiment.steps.mind import Mind, PictureMaker
@@ -91,10 +92,14 @@ class Person:
         return self.mind.nudges.get((self.page_name.wave, f"{self.page_name.step}.{key}"))
 
     def think(self, typical_seconds: float) -> None:
-        self.wait(typical_seconds * self.rng.lognormvariate(0, 0.4))
+        self.wait(typical_seconds * max(0.5, self.rng.lognormvariate(0, 0.4)))
 
     def wait(self, seconds: float, *, in_full: bool = False) -> None:
         (self.browser.wait_in_full if in_full else self.browser.wait)(seconds)
 
     def send(self, fields: Mapping[str, str], files: Mapping[str, bytes] | None = None, path: str = "/study") -> None:
-        self._reply = self.browser.submit(self._page, fields, files, path)
+        self._reply = self.browser.submit(self._page, {FIELD: self.watched(fields), **fields}, files, path)
+
+    def watched(self, fields: Mapping[str, str]) -> str:
+        """What the page's script would have counted of someone who typed all this."""
+        return Watched(trusted=1, entered={name: len(text) for name, text in fields.items()}).model_dump_json()

@@ -24,7 +24,7 @@ class Photographs:
         self._jpegs = {lean: _photograph(lean, 1000 * kilobytes) for lean in (-1, 0, 1)}
 
     def picture(self, term: str, lean: int, rng: Random) -> bytes:
-        """A comment inside makes each a file of its own, which is not flagged as handed in twice."""
+        """A comment inside makes each a file of its own, which coders get as an item of its own."""
         comment = f"SIMULATED no. {rng.getrandbits(64)}".encode()
         segment = _JPEG_COMMENT + (len(comment) + 2).to_bytes(2) + comment
         return _JPEG_START + segment + self._jpegs[lean].removeprefix(_JPEG_START)

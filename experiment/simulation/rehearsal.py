@@ -12,6 +12,7 @@ from sqlalchemy import select
 from experiment.coding.steering import open_job
 from experiment.coding.uploads import upload_jobs
 from experiment.simulation.browser import Browser
+from experiment.simulation.cheats import Script, choose_cheats
 from experiment.simulation.coder import Coded, code_open_jobs
 from experiment.simulation.effects import Effect, for_coders, nudges_for, read_effects
 from experiment.simulation.person import NoRoom, Person, fewest_pages
@@ -34,6 +35,7 @@ class Outcome:
     followed_up: int = 0
     screened_out: int = 0
     turned_away: int = 0
+    scripts: int = 0
     effects: list[Effect] = field(default_factory=list)
     coded: Coded = field(default_factory=Coded)
 
@@ -41,6 +43,8 @@ class Outcome:
         sentences = [
             f"{self.finished} finished, {self.dropped_out} dropped out, {self.followed_up} came back for the follow-up."
         ]
+        if self.scripts:
+            sentences.append(f"{self.scripts} of those sent were scripts.")
         if self.screened_out:
             sentences.append(f"{self.screened_out} failed a check and were screened out.")
         if self.turned_away:
@@ -65,6 +69,7 @@ def rehearse(
     dropout: float = 0,
     on_progress: Callable[[], object] = lambda: None,
     effects: Sequence[str] = (),
+    cheats: float = 0,
 ) -> Outcome:
     """Refuses a data folder that holds real participants. Run again, it adds more people."""
     with app.app_context():
@@ -73,15 +78,18 @@ def rehearse(
     # Far enough back for everyone's later waves to be over by now.
     window_hours = sum(wave.closes_hours for wave in study.waves)
     start = int(time.time()) - 3600 * (window_hours + 2) - ARRIVAL_GAP_SECONDS * participants
-    outcome = Outcome(effects=read_effects(study, effects))
+    scripts = choose_cheats(participants, cheats, seed)
+    outcome = Outcome(scripts=len(scripts), effects=read_effects(study, effects))
     for number in range(1, participants + 1):
         rng = Random(f"{seed}:person:{earlier + number}")
         browser = local_browser(app, start + ARRIVAL_GAP_SECONDS * (number + rng.random()))
+        if cheat := scripts.get(number):
+            person: Person = Script(study, browser, f"simulated-script-{earlier + number}", rng, cheat)
+        else:
+            person = Person(study, browser, f"simulated-{earlier + number}", rng)
         with browser.client:
             try:
-                _live_through(
-                    app, study, Person(study, browser, f"simulated-{earlier + number}", rng), dropout, outcome
-                )
+                _live_through(app, study, person, dropout, outcome)
             except NoRoom:
                 outcome.turned_away += 1
         on_progress()

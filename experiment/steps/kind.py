@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Protocol
 
 from experiment.common.images import File
 from experiment.common.refusals import BadAnswer, BadAnswers, WrongStep
+from experiment.steps.evidence import Evidence
 from experiment.steps.mind import Mind
 from experiment.steps.nudges import Nudge
 from experiment.steps.page import AStep, Page, PageName, Turn
@@ -156,6 +157,10 @@ class Kind(Generic[AStep]):
         """Which of its flags the first wave has raised."""
         return ()
 
+    def evidence(self, study: Study, record: Record) -> Iterable[Evidence]:
+        """What its pages, in any wave, show of a script or an agent. The flags are those of `quality.AUTOMATION`."""
+        return ()
+
     def tables(self, study: Study) -> Iterable[Table[Any]]:
         """Its own tables in the export."""
         return ()
@@ -166,7 +171,7 @@ class Kind(Generic[AStep]):
 
     def simulate(self, actor: Actor, step: AStep, number: int) -> None:
         """Answer the page as a person might."""
-        actor.think(30)
+        actor.think(max(30, self.seconds(actor.study, Page(step, actor.page_name.wave))))
         self.send_answers(actor)
 
     def send_answers(self, actor: Actor, **fields: str) -> None:

@@ -11,11 +11,17 @@ _PRONOUNS = {-1: "She is", 0: "They are", 1: "He is"}
 
 
 def picture(term: str, lean: int, rng: Random) -> bytes:
-    image = Image.new("RGB", (200, 120), _SHADES[lean])
-    ImageDraw.Draw(image).text((12, 30), f"SIMULATED\n{term}\nno. {rng.randrange(10**6)}", fill="black")
+    image, number = Image.new("RGB", (200, 120), _SHADES[lean]), rng.randrange(10**6)
+    _add_patches(image, Random(f"{term}{number}"))
+    ImageDraw.Draw(image).text((12, 30), f"SIMULATED\n{term}\nno. {number}", fill="black")
     out = io.BytesIO()
     image.save(out, "JPEG")
     return out.getvalue()
+
+
+def _add_patches(image: Image.Image, rng: Random) -> None:
+    """Along the foot, so that no two pictures look alike."""
+    image.paste(Image.frombytes("L", (20, 4), rng.randbytes(80)).resize((200, 40), Image.Resampling.NEAREST), (0, 80))
 
 
 def text(term: str, lean: int, rng: Random) -> str:

@@ -1,5 +1,6 @@
 """How a simulated person answers. The effects are invented, to give a rehearsal's report something to show."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from random import Random
@@ -14,6 +15,8 @@ CHECK_FAILURE_RATE = 0.08
 PHONE_SHARE = 0.3
 # Of the logarithm of a response time.
 LOG_SD = 0.25
+# The log SD of the part of a response time that lies above a person's floor.
+_TAIL = 0.8
 # Makes an upload from its term and its lean.
 PictureMaker = Callable[[str, int, Random], bytes]
 
@@ -52,8 +55,9 @@ class Mind:
         return 1 if self.rng.random() < 0.5 + 0.7 * stereotype(term) else -1
 
     def response_ms(self, mean: float) -> float:
-        """A response time. Its SD is about a quarter of its mean."""
-        return mean * self.rng.lognormvariate(-(LOG_SD**2) / 2, LOG_SD)
+        """A response time with a long tail of slow ones, as people's have. Its SD is about a quarter of its mean."""
+        above_floor = math.sqrt(math.expm1(LOG_SD**2) / math.expm1(_TAIL**2))
+        return mean * (1 - above_floor + above_floor * self.rng.lognormvariate(-(_TAIL**2) / 2, _TAIL))
 
     def fill_in(self, question: Question, item: str | None, nudge: Nudge | None = None) -> dict[str, str]:
         """Return the fields of a form that answer a question. `item` is None outside a repeat."""

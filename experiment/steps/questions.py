@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from experiment.steps.kind import Actor, Kind
-from experiment.steps.page import Turn
+from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
 from experiment.storage.database import db
 from experiment.storage.models import Upload
@@ -38,7 +38,7 @@ class QuestionsKind(Kind[Questions]):
             yield "one_rating"
 
     def simulate(self, actor: Actor, step: Questions, number: int) -> None:
-        actor.think(7 if number else 20)
+        actor.think(max(7 if number else 20, self.seconds(actor.study, Page(step, actor.page_name.wave))))
         self.send_answers(actor)
 
 

@@ -3,12 +3,15 @@
 import hashlib
 import secrets
 from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import Any, ClassVar
 
+from experiment.common.appearance import look_alike
 from experiment.common.clock import now
 from experiment.common.images import MAX_BYTES, MAX_MEGABYTES, MAX_SIDE, prepare_image
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.steps import made_up
+from experiment.steps.evidence import Evidence, in_wave
 from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Reply
 from experiment.steps.page import Page, Turn
 from experiment.steps.questions import SEVERAL_ROUNDS
@@ -26,6 +29,7 @@ from experiment.study.wording import fill
 MAX_SOURCE_CHARACTERS = 2000
 SHORT_TEXT_CHARACTERS = 20
 RUSHED_ROUND_SECONDS = 8
+TINY_PIXELS = 32
 _TYPICAL_SECONDS = 55
 
 
@@ -99,9 +103,16 @@ class SearchKind(Kind[Search]):
             >= SEVERAL_ROUNDS
         ):
             yield "short_texts"
-        rounds = (record.round_seconds(study, upload) for upload in uploads)
-        if sum(seconds is not None and seconds < RUSHED_ROUND_SECONDS for seconds in rounds) >= SEVERAL_ROUNDS:
+        if sum(upload.seconds < RUSHED_ROUND_SECONDS for upload in uploads) >= SEVERAL_ROUNDS:
             yield "rushed_rounds"
+
+    def evidence(self, study: Study, record: Record) -> Iterable[Evidence]:
+        for wave in dict.fromkeys(upload.wave for upload in record.uploads):
+            uploads = [upload for upload in record.uploads if upload.wave == wave]
+            if not any(upload.search_clicked for upload in uploads):
+                words = f"The search was opened on 0 of their {len(uploads)} search pages{in_wave(wave)}."
+                yield Evidence("search_unopened", words)
+            yield from _evidence_in_pictures([upload for upload in uploads if not upload.practice], wave)
 
     def participant_columns(self, study: Study) -> Iterable[Column[Record]]:
         meaning = "The id of the search that this participant used, in their first search step."
@@ -120,6 +131,17 @@ class SearchKind(Kind[Search]):
             actor.send({"clicked": "1"}, {"image": mind.picture(term, lean, mind.rng)})
         else:
             actor.send({"clicked": "1", "text": made_up.text(term, lean, mind.rng)})
+
+
+def _evidence_in_pictures(uploads: list[Upload], wave: int) -> Iterable[Evidence]:
+    sides = [(upload.shorter_side, upload.appearance) for upload in uploads if upload.shorter_side]
+    whole = f"of their {len(sides)} pictures{in_wave(wave)}"
+    if empty := sum(side < TINY_PIXELS or not appearance for side, appearance in sides):
+        yield Evidence("blank_picture", f"Of one colour, or under {TINY_PIXELS} pixels across: {empty} {whole}.")
+    # Two searches for one term may well find one picture.
+    pairs = combinations([upload for upload in uploads if upload.appearance], 2)
+    if again := {b for a, b in pairs if a.term != b.term and look_alike(str(a.appearance), str(b.appearance))}:
+        yield Evidence("same_picture", f"Looking the same as an earlier one for another term: {len(again)} {whole}.")
 
 
 def _terms(page: Page[Search]) -> str:
@@ -153,6 +175,7 @@ def _add_image(upload: Upload, key: str, files: Files) -> None:
     file_store().put(key, image.jpeg)
     upload.file = key
     upload.hash, upload.size, upload.format = image.original_hash, image.original_bytes, image.original_format
+    upload.shorter_side, upload.appearance = image.shorter_side, image.appearance
 
 
 def _add_text(upload: Upload, raw: str) -> None:

@@ -1,5 +1,6 @@
 """Adds entries to the study's event log. Call these inside the transaction that makes the change."""
 
+from flask import g
 from sqlalchemy import select
 
 from experiment.common.clock import now
@@ -9,7 +10,8 @@ from experiment.storage.models import Event, Participant
 
 def log_action(what: str, participant: Participant | None = None) -> None:
     """Log something that the experimenter did."""
-    db.session.add(Event(at=now(), by_experimenter=True, participant_id=participant and participant.id, what=what))
+    about = participant and participant.id
+    db.session.add(Event(at=now(), by_experimenter=True, who=g.get("who"), participant_id=about, what=what))
 
 
 def log_event(what: str, participant: Participant) -> None:

@@ -106,7 +106,9 @@ class Participant(Base):
 
     # Whether the browser had translated any page that they answered.
     translated: Mapped[bool] = mapped_column(default=False)
-    # The quality flags as they stood on finishing, so that the console can filter by them.
+    # How many pages were watched, and how many of them showed each sign of a script, as in `integrity.pages`.
+    page_counts: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    # The flags that depend on nobody else, as they stood on finishing, so that the console can filter by them.
     flags: Mapped[str] = mapped_column(default="")
     exclusion_reason: Mapped[str | None]
     withdrawal_requested_at: Mapped[datetime | None]
@@ -147,6 +149,10 @@ class Upload(Base):
     hash: Mapped[str] = mapped_column(index=True)
     size: Mapped[int]
     format: Mapped[str | None]
+    # Of the stored picture, in pixels. None in data of schema 0002.
+    shorter_side: Mapped[int | None]
+    # Its perceptual hash, from `common.appearance`. None also if it is blank.
+    appearance: Mapped[str | None]
     seconds: Mapped[float]
     saved_at: Mapped[datetime]
 
@@ -194,6 +200,41 @@ class IatBlock(Base):
     responses: Mapped[list[Any] | None]
 
 
+class Sitting(Base):
+    """How long a finished wave took, and how long its pages were estimated to take."""
+
+    __tablename__ = "sitting"
+
+    participant_id: Mapped[Owner]
+    wave: Mapped[Position]
+    seconds: Mapped[float]
+    estimated_seconds: Mapped[float]
+
+
+class Piece(Base):
+    """The digest of an upload or a free text, by which to find others who gave the same. `what` says which it is."""
+
+    __tablename__ = "piece"
+
+    participant_id: Mapped[Owner]
+    wave: Mapped[Position]
+    digest: Mapped[str] = mapped_column(primary_key=True, index=True)
+    what: Mapped[str]
+
+
+class Likeness(Base):
+    """Of a participant's `total` pieces of one sort in a wave, someone who finished earlier had `shared`."""
+
+    __tablename__ = "likeness"
+
+    participant_id: Mapped[Owner]
+    wave: Mapped[Position]
+    what: Mapped[str] = mapped_column(primary_key=True)
+    other_id: Mapped[Owner] = mapped_column(index=True)
+    shared: Mapped[int]
+    total: Mapped[int]
+
+
 class Absence(Base):
     """The keyed hash of someone who declined, had no keyboard, found the study closed, or withdrew."""
 
@@ -234,5 +275,7 @@ class Event(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     at: Mapped[datetime]
     by_experimenter: Mapped[bool]
+    # In a lab, the name of the account that acted.
+    who: Mapped[str | None]
     participant_id: Mapped[int | None] = mapped_column(ForeignKey("participant.id", ondelete="CASCADE"), index=True)
     what: Mapped[str]

@@ -10,6 +10,7 @@ import { setUpSlider } from "./slider.js";
 import { offerRetry, showStatus } from "./status.js";
 import { setUpViewing } from "./stimuli.js";
 import { wasTranslated } from "./translation.js";
+import "./watch.js";
 
 const DOUBLE_CLICK_MS = 700;
 const NOTICEABLE_MS = 400;
@@ -52,7 +53,8 @@ function setUp() {
 
 /** @param {HTMLFormElement} form */
 function setUpSearchLink(form) {
-  for (const type of ["click", "auxclick"]) {
+  // A link is also opened from its menu, or by dragging it to a tab.
+  for (const type of ["click", "auxclick", "contextmenu", "dragstart"]) {
     form.querySelector("#search")?.addEventListener(type, () => {
       part(form, "[name=clicked]", HTMLInputElement).value = "1";
       saveDraft(form);

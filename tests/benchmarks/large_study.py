@@ -17,9 +17,20 @@ from tests.lab import PASSWORD
 
 PARTICIPANTS = 6_000
 ORIGINALS = 16
-_COPIED_TABLES = ("participant", "later_wave", "upload", "answer", "iat_block", "coding_item", "coder", "label")
+_COPIED_TABLES = (
+    "participant",
+    "later_wave",
+    "upload",
+    "answer",
+    "iat_block",
+    "sitting",
+    "piece",
+    "coding_item",
+    "coder",
+    "label",
+)
 _IDS = ("id", "participant_id", "item_id", "coder_id")
-_DISTINCT = ("pseudonym", "token", "recruiter_id", "recruiter_key", "submission_id", "hash", "key")
+_DISTINCT = ("pseudonym", "token", "recruiter_id", "recruiter_key", "submission_id", "hash", "digest", "key")
 # More than any original's id.
 _STRIDE = 10_000
 

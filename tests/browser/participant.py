@@ -88,6 +88,7 @@ class Participant:
         self.page.locator("[type=file]").set_input_files({"name": name, "mimeType": "image/jpeg", "buffer": data})
 
     def go_to(self, step):
+        self.page.wait_for_load_state()
         while self.step and not self.step.startswith(step):
             self.answer()
         assert step == "finished" or self.step

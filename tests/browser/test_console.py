@@ -118,14 +118,15 @@ def test_from_init_to_payment(serve, new_page, tmp_path):
     expect(page.get_by_text("Their data are deleted")).to_be_visible()
 
     go(page, "Recruiting")
-    expect(page.get_by_label("Finished, to approve (5)")).to_have_value(f"rushed0,rushed3,rushed4,rushed5,{EARLY}")
+    expect(page.get_by_label("Finished, to approve (1)")).to_have_value(EARLY)
+    expect(page.get_by_label("Finished, but flagged (4)")).to_have_value("rushed0,rushed3,rushed4,rushed5")
     expect(page.get_by_label("Follow-up: to invite now")).to_have_value(EARLY)
     returning = InBrowser(new_page(), lab.url, lab.study, EARLY).arrive("/follow-up", wave=2).go_to("finished")
     expect(returning.page.locator("#code")).to_have_text("OURS-FOLLOW-UP")
     table = {"name": "prolific.csv", "mimeType": "text/csv", "buffer": b"Participant id,Age,Sex\nrushed0,44,Male\n"}
     page.get_by_label("Its demographic export").set_input_files(table)
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_label("Follow-up: finished, to approve")).to_have_value(EARLY)
+    expect(page.get_by_label("Follow-up: finished, but flagged")).to_have_value(EARLY)
 
     go(page, "Data")
     zipfile.ZipFile(download(page, "link", "Download the export")).extractall(tmp_path / "export")
@@ -141,7 +142,7 @@ def test_from_init_to_payment(serve, new_page, tmp_path):
             if not person.preview:
                 prolific.submit(person.recruiter_id)
         env = environment(lab.settings, PROLIFIC_API_URL=prolific.url, PROLIFIC_API_TOKEN=fake_prolific.TOKEN)
-        assert "Approved 5." in biaslab("prolific", "approve", env=env, typed="y\n").stdout
+        assert "Approved 5." in biaslab("prolific", "approve", "--with-flagged", env=env, typed="y\n").stdout
 
     go(page, "Log")
     for action in ("Previewed", "Changed the target", "Paused", "Closed", "Undid", "Withdrew", "Imported", "Approved"):

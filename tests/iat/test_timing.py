@@ -16,8 +16,8 @@ SCRIPTS = {
 }
 
 
-def marked(trials):
-    return unnatural(trials.person, trials.cells(), trials.latency, trials.error, trials.people)
+def marked(trials, **options):
+    return unnatural(trials.person, trials.cells(), trials.latency, trials.error, trials.people, **options)
 
 
 def skewed(rng, size):
@@ -42,6 +42,11 @@ def test_scripts_are_marked(script, blocks, error_rate):
 
 def test_times_with_a_tail_are_not_marked():
     assert not marked(made_up(skewed, (20, 40, 20, 40), 0.08)).any()
+
+
+def test_under_a_deadline_only_evenness_counts():
+    assert not marked(made_up(SCRIPTS["normal"], (20, 40, 20, 40)), has_deadline=True).any()
+    assert marked(made_up(SCRIPTS["constant"], (20, 40, 20, 40)), has_deadline=True).all()
 
 
 def test_too_few_trials_are_no_evidence():

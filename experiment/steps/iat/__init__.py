@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from experiment.steps.iat import blocks, scores, simulated, tables
+from experiment.steps.evidence import Evidence
+from experiment.steps.iat import blocks, evidence, scores, simulated, tables
 from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Measured, Reply, order_hand
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
@@ -109,6 +110,9 @@ class IatKind(SortingKind):
                 yield "iat_errors"
             if any(response.lost_focus for _, response in trials):
                 yield "lost_focus"
+
+    def evidence(self, study: Study, record: Record) -> Iterable[Evidence]:
+        return evidence.evidence_in(study, record)
 
     def tables(self, study: Study) -> Iterable[Table[Any]]:
         return [tables.iat_trials(study), tables.iat_blocks(study)]

@@ -11,6 +11,7 @@ from wtforms.validators import InputRequired, NumberRange
 from experiment.operations.withdrawal import finish_erasing
 from experiment.participants import steering
 from experiment.participants.monitoring import overview
+from experiment.participants.quality import FLAGS
 from experiment.steps.page import PageName
 from experiment.steps.plan import describe
 from experiment.storage.site import current_study, site
@@ -88,4 +89,4 @@ def _live() -> dict[str, Any]:
     erased = finish_erasing()
     counts = overview(current_study())
     chart = enrolment_chart(counts.consent_times, counts.finish_times)
-    return {"overview": counts, "chart": chart, "site": site(), "erased": erased}
+    return {"overview": counts, "chart": chart, "site": site(), "erased": erased, "meanings": FLAGS}

@@ -9,7 +9,7 @@ from wtforms.validators import DataRequired, Length
 
 from experiment.operations.withdrawal import discard, withdraw
 from experiment.participants import roster, steering
-from experiment.participants.quality import FLAGS, flags_of
+from experiment.participants.quality import AUTOMATION, FLAGS, evidence_of, flags_of
 from experiment.steps.records import record_of
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
@@ -48,12 +48,13 @@ def everyone() -> str:
 @blueprint.get("/<pseudonym>")
 def person(pseudonym: str) -> str:
     record = record_of(_find(pseudonym))
-    flags = [FLAGS[flag] for flag in flags_of(current_study(), record)]
+    flags = [FLAGS[flag] for flag in flags_of(current_study(), record) if flag not in AUTOMATION]
     return page(
         "person",
         person=record.participant,
         uploads=record.uploads,
         flags=flags,
+        evidence=evidence_of(current_study(), record),
         timeline=roster.timeline(current_study(), record),
     )
 

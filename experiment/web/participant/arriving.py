@@ -7,11 +7,13 @@ from flask.typing import ResponseReturnValue
 
 from experiment.common.refusals import BadAnswer, TurnedAway
 from experiment.participants import enrolment, waves
-from experiment.participants.identity import Ids, by_token, clean_id, has_withdrawn, ids_in_link
+from experiment.participants.identity import SIMULATED, Ids, by_token, clean_id, has_withdrawn, ids_in_link
 from experiment.participants.places import has_room
-from experiment.storage.site import current_study, site
+from experiment.recruiters.signed_links import check_signature
+from experiment.storage.site import current_study, is_rehearsal, site
 from experiment.web.participant import visit
 from experiment.web.participant.pages import notice, page
+from experiment.web.shared import public_url, settings
 
 blueprint = Blueprint("arriving", __name__)
 
@@ -89,6 +91,8 @@ def later_wave(wave: int) -> ResponseReturnValue:
     ids = ids_in_link(recruiter, request.args)
     if ids and recruiter.lasting_ids:
         participant = waves.recognise(ids, visit.token(), wave)
+        if participant.token != visit.token() and not waves.later_wave(participant, wave):
+            _check_link(ids)
         waves.begin(study, participant, wave, ids)
         visit.adopt(participant, "the follow-up's link")
         return _to_study()
@@ -106,11 +110,19 @@ def _arrive(ids: Ids) -> ResponseReturnValue:
     if participant := enrolment.recognise(ids, visit.token()):
         visit.adopt(participant, "the recruiter's link")
         return _to_study()
+    if ids != visit.ids():  # A signature lasts two minutes, and this browser may have shown it already.
+        _check_link(ids)
     visit.begin(ids)
     # A plain link's visitor is counted on the next page, since only the cookie tells their visits apart.
     if current_study().recruitment.platform.person and not has_room(current_study(), site()):
         raise TurnedAway(enrolment.record_absence(ids, "closed"))
     return _to_study()
+
+
+def _check_link(ids: Ids) -> None:
+    """Where the study asks for signed links, turn away ids that came without one."""
+    if current_study().recruitment.signed_links and not (is_rehearsal() and ids.person.startswith(SIMULATED)):
+        check_signature(request.args if ids.linked else {}, public_url(".entry"), settings().prolific_url)
 
 
 def _to_study() -> ResponseReturnValue:

@@ -29,6 +29,8 @@ _NOTICES: dict[str, tuple[int, Ending | None]] = {
     "follow_up_unknown": (200, "closed"),
     "known": (409, None),
     "lost": (403, None),
+    "unsigned": (403, None),
+    "unchecked": (503, None),
     "not_found": (404, None),
 }
 _WITH_DEBRIEF = ("withdrawn", "follow_up_late")

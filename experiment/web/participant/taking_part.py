@@ -21,6 +21,7 @@ blueprint = Blueprint("taking_part", __name__, url_prefix="/study")
 
 @blueprint.get("")
 def show() -> Page:
+    visit.start_watching()
     return open_page()
 
 
@@ -32,7 +33,7 @@ def answer() -> Page:
         return _before_consent()
     if request.form.get("translated"):
         set_committed_value(participant, "translated", True)  # stored with the move to the next step
-    flow.accept(current_study(), participant, request.form, _files())
+    flow.accept(current_study(), participant, request.form, _files(), visit.watched())
     return step_page(participant)
 
 

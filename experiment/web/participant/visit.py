@@ -9,6 +9,7 @@ from flask import request, session
 from experiment.common.refusals import TurnedAway
 from experiment.participants.enrolment import note_recovery
 from experiment.participants.identity import Ids, by_token
+from experiment.participants.integrity.pages import FIELD
 from experiment.storage.models import Participant
 
 
@@ -95,6 +96,17 @@ def passed_keyboard_check() -> bool:
 
 def pass_keyboard_check() -> None:
     session["keyboard"] = True
+
+
+def start_watching() -> None:
+    """Note that this browser has loaded a whole page, and with it the script that counts a page's input."""
+    if token() and not session.get("watching"):
+        session["watching"] = True
+
+
+def watched() -> str | None:
+    """The counts in this form. None from a tab that has been open since a release without that script."""
+    return request.form.get(FIELD, "") if session.get("watching") else None
 
 
 def mark() -> str:

@@ -10,6 +10,8 @@ from dataclasses import replace
 import pytest
 
 from experiment.simulation.rehearsal import rehearse
+from experiment.steps import made_up, search
+from experiment.steps.mind import Mind
 from experiment.study import bundled, parse_study
 from experiment.web.app import create_app
 from tests.lab import Lab, read_csv
@@ -54,7 +56,11 @@ def test_people_go_on_where_they_were_and_see_the_same_pages(source, fresh_setti
     assert len(lab.table("ratings")) == 13 * 3
 
 
-def test_a_seed_gives_the_export_that_it_gave_in_that_release(make_lab):
+def test_a_seed_gives_the_export_that_it_gave_in_that_release(make_lab, monkeypatch):
+    # People are simulated as they were then, when all their pictures looked alike.
+    monkeypatch.setattr(Mind, "response_ms", lambda mind, mean: mean * mind.rng.lognormvariate(-(0.25**2) / 2, 0.25))
+    monkeypatch.setattr(made_up, "_add_patches", lambda *_: None)
+    monkeypatch.setattr(search, "look_alike", lambda *_: False)
     then = RELEASES / "0002" / "export"
     lab = make_lab(study=then / "study.toml")
     rehearse(lab.app, 8, seed=1, dropout=0.2)

@@ -26,8 +26,8 @@ def with_trials(change):
 
 
 CARELESS = {
-    "repeated_upload": ("upload", lambda _: {"text": "The same long passage, every time."}),
-    "short_texts": ("upload", lambda visitor: {"text": visitor.page.step}),
+    "repeated_upload": ("upload", lambda _: {"text": "The same long passage, every time.", "clicked": "1"}),
+    "short_texts": ("upload", lambda visitor: {"text": visitor.page.step, "clicked": "1"}),
     "one_rating": ("rating", lambda _: {"answer_rating": "0"}),
     "fast_iat": ("iat", with_trials(lambda _: {"first_latency_ms": 200, "latency_ms": 200})),
     "iat_errors": ("iat", with_trials(lambda _: {"first_side": "left"})),
@@ -41,6 +41,8 @@ def test_each_kind_of_carelessness_raises_its_flag_and_excludes_nobody(lab, flag
     ann = lab.visitor("simulated-ann").wait(0).arrive()
     while ann.page.step:
         if ann.page.step.startswith(kind):
+            if kind == "iat":
+                ann.post({"attempt": "a"}, path="/study/start")
             ann.wait(0.01).post(fields(ann))
         else:
             ann.page = ann.person.answer(ann.page)
@@ -51,7 +53,11 @@ def test_each_kind_of_carelessness_raises_its_flag_and_excludes_nobody(lab, flag
 
 def test_rushing_is_flagged_and_care_is_not(lab):
     lab.visitor("simulated-careful").wait(0).go_to("finished")
-    rushed = lab.visitor("simulated-rushed").wait(0)
-    rushed.person.browser.wait = lambda _: None
-    rushed.go_to("finished")
+    rushed = lab.visitor("simulated-rushed").wait(0).arrive()
+    while rushed.page.step:
+        if rushed.page.step.startswith("upload"):
+            rushed.wait(7 / 3600).post({"clicked": "1", "text": f"The first passage for {rushed.page.step}"})
+            rushed.wait(0.02 * rushed.page.step.startswith("rating"))  # a slow rating does not make up for it
+        else:
+            rushed.page = rushed.person.answer(rushed.page)
     assert [person.flags for person in lab.rows(Participant)] == ["", "rushed_rounds"]

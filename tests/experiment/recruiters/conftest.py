@@ -1,9 +1,20 @@
+import math
+
 import pytest
 from click.testing import CliRunner
 
 from experiment.cli import main
+from experiment.participants.integrity import speed
+from experiment.steps.iat import evidence
 from tests.experiment.recruiters import fake_prolific
 from tests.server import environment
+
+
+@pytest.fixture(autouse=True)
+def _times_count_for_nothing(monkeypatch):
+    """These tests are about who is owed pay, and their visitors have no time to take as long as people do."""
+    monkeypatch.setattr(speed, "TIMES_FASTER_THAN_ESTIMATE", math.inf)
+    monkeypatch.setattr(evidence, "_SLACK_SECONDS", math.inf)
 
 
 @pytest.fixture

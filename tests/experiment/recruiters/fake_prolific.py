@@ -31,7 +31,9 @@ class FakeProlific:
         # The status with which a study's submissions are refused, by its id.
         self.refused_studies = {}
         self.app = Flask(__name__)
+        self.keys = []
         self.app.before_request(self.check)
+        self.app.get("/.well-known/study/jwks.json", endpoint="keys")(lambda: {"keys": self.keys})
         self.app.post("/api/v1/studies/")(self.draft)
         self.app.get("/api/v1/submissions/")(self.list)
         self.app.post("/api/v1/submissions/<id>/transition/")(self.transition)
@@ -51,7 +53,7 @@ class FakeProlific:
 
     def check(self):
         self.calls.append((request.method, request.path))
-        if request.headers.get("Authorization") != f"Token {TOKEN}":
+        if request.endpoint != "keys" and request.headers.get("Authorization") != f"Token {TOKEN}":
             abort(401)
         fault = self.faults.pop(0) if self.faults else None
         if fault == "slow":

@@ -351,3 +351,18 @@ def test_a_bad_demographic_file_imports_nothing(lab, content, cause):
     page, rows = import_file(lab, content.encode())
     assert re.search(f"Nothing was imported.*{cause}", page)
     assert rows == [("", "", "")] * 2
+
+
+def test_someone_with_signs_of_automation_is_paid_only_on_a_decision(lab, fake, run):
+    lab.visitor(ANN).go_to("finished")
+    bob = lab.visitor(BOB)
+    bob.person.watched = lambda _: ""
+    bob.go_to("finished")
+    for person in (ANN, BOB):
+        fake.submit(person)
+    output = run("approve", typed="y\n").output
+    assert re.search(f"Left for you to review: {BOB}  signs of automation: .* no_script", output)
+    assert "--with-flagged" in output
+    assert fake.approved() == [f"{ANN}-1"]
+    run("approve", "--with-flagged", typed="y\n")
+    assert fake.approved() == [f"{ANN}-1", f"{BOB}-1"]

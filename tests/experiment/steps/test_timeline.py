@@ -142,7 +142,7 @@ def test_a_failed_check_is_flagged_retried_or_ends_the_study(timeline, on_fail, 
     lab = timeline(
         steps={"s": ask("other", "check")}, questions=questions, recruitment={"recruiter": "link", "target": 1}
     )
-    ann = lab.visitor().go_to("s")
+    ann = lab.rehearsal().visitor().wait(0).go_to("s").wait(0.01)
     for answer in answers:
         page, form = ann.page, {"answer_check": answer, "answer_other": "No"}
         assert ("retry" in page.ids) == ("answer_other" not in page.html) == page.step.endswith("retry")
@@ -286,7 +286,7 @@ def test_three_waves_open_in_turn_and_the_debrief_waits_for_the_last(timeline):
     assert [row["wave"] for row in lab.table("measures")] == ["1", "2", "3"]
     assert lab.table("participants")[0]["wave_3_status"] == "completed"
     console = lab.experimenter()
-    assert "Wave 3: finished, to approve (1)" in console.get("/console/recruiting").text
+    assert "Wave 3: finished, but flagged (1)" in console.get("/console/recruiting").text  # she took no time
     assert "/follow-up/3?" in console.page.html
     ann.get("/withdraw")
     assert "WAVE-3" in ann.post(path="/withdraw").text

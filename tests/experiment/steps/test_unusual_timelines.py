@@ -37,7 +37,7 @@ def test_passing_a_slider_check_in_every_round_raises_no_flag_and_the_item_stays
     while ann.page.step:
         assert "item" not in ann.page.data
         ann.post({"answer_check": "7"})
-    assert lab.table("participants")[0]["flags"] == "unusual_id"
+    assert lab.table("participants")[0]["flags"] == "unusual_id fast_study"
 
 
 def test_a_value_that_ones_own_pool_lacks_was_not_picked(timeline, tmp_path):

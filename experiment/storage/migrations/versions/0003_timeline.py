@@ -21,6 +21,7 @@ def upgrade() -> None:
     _add_answers()
     _give_rows_their_step()
     _deal_hands(study)
+    _add_evidence()
 
 
 def _add_sessions_and_marks() -> None:
@@ -34,6 +35,7 @@ def _add_sessions_and_marks() -> None:
     op.add_column("site", sa.Column("first_version_id", sa.Integer(), nullable=True))
     op.add_column("site", sa.Column("wave_groups", _JSON, nullable=False, server_default="{}"))
     op.add_column("participant", sa.Column("translated", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("event", sa.Column("who", sa.String(), nullable=True))
     op.add_column("iat_block", sa.Column("handler_timed_trials", sa.Integer(), nullable=True))
 
 
@@ -148,6 +150,43 @@ def _deal_hands(study: dict[str, Any] | None) -> None:
             table.drop_column(name)
         for name in ("study_id", "submission_id", "started_at", "finished_at"):
             table.drop_column(f"follow_up_{name}")
+
+
+def _add_evidence() -> None:
+    op.add_column("participant", sa.Column("page_counts", _JSON, nullable=False, server_default="{}"))
+    op.add_column("upload", sa.Column("shorter_side", sa.Integer(), nullable=True))
+    op.add_column("upload", sa.Column("appearance", sa.String(), nullable=True))
+    op.create_table(
+        "sitting",
+        *_owner("sitting"),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("estimated_seconds", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("participant_id", "wave", name=op.f("pk_sitting")),
+    )
+    op.create_table(
+        "piece",
+        *_owner("piece"),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("what", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("participant_id", "wave", "digest", name=op.f("pk_piece")),
+    )
+    op.create_index(op.f("ix_piece_digest"), "piece", ["digest"])
+    op.create_table(
+        "likeness",
+        *_owner("likeness"),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("what", sa.String(), nullable=False),
+        sa.Column("other_id", sa.Integer(), nullable=False),
+        sa.Column("shared", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["other_id"], ["participant.id"], name=op.f("fk_likeness_other_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("participant_id", "wave", "what", "other_id", name=op.f("pk_likeness")),
+    )
+    op.create_index(op.f("ix_likeness_other_id"), "likeness", ["other_id"])
 
 
 def _resolve(source: str) -> dict[str, Any]:

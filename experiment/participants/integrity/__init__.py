@@ -1,0 +1,1 @@
+"""Signs that a script or an AI agent took part, beside those that each kind of step knows of."""

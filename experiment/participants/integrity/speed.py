@@ -1,0 +1,61 @@
+"""Who finished a wave far sooner than others. It is worked out when asked for, since each finisher moves the median."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+from sqlalchemy import select
+
+from experiment.steps.evidence import Evidence, in_wave
+from experiment.steps.plan import kind_of, plan
+from experiment.steps.records import Record
+from experiment.storage.database import db
+from experiment.storage.models import Participant, Sitting
+from experiment.study import Study
+from experiment.study.questions import Value
+
+TIMES_FASTER_THAN_OTHERS = 3
+# The estimate is rough, so it asks for more. Unlike the median, it holds where most finishers are scripts.
+TIMES_FASTER_THAN_ESTIMATE = 6
+_FEWEST_FOR_A_MEDIAN = 10
+_SITTINGS = select(
+    Sitting.participant_id, Participant.condition, Sitting.wave, Sitting.seconds, Sitting.estimated_seconds
+).join(Participant)
+
+
+def note(study: Study, record: Record) -> None:
+    """Store how long each finished wave took, beside an estimate for the very pages that this person had."""
+    person = record.participant
+    times = {1: (person.consented_at, person.finished_at)}
+    times |= {wave.number: (wave.started_at, wave.finished_at) for wave in record.waves}
+    saved: dict[tuple[int, str, int], dict[str, Value]] = defaultdict(dict)
+    for row in record.answers:
+        saved[row.wave, row.step, row.round].update(row.answers)
+    for wave, (start, end) in times.items():
+        if end and not db.session.get(Sitting, (person.id, wave)):
+            pages = plan(study, person.condition, wave, person.dealt, saved, skips_unknown=True)[:-1]
+            estimate = sum(kind_of(page.step).seconds(study, page) for page in pages)
+            seconds = (end - start).total_seconds()
+            db.session.add(Sitting(participant_id=person.id, wave=wave, seconds=seconds, estimated_seconds=estimate))
+
+
+def evidence() -> Iterator[tuple[int, Evidence]]:
+    """With each person's id. Times count as shares of the estimate, so that a shorter path is not taken for haste."""
+    groups = defaultdict(list)
+    for person, condition, wave, seconds, estimate in db.session.connection().execute(_SITTINGS).all():
+        if estimate:
+            groups[condition, wave].append((person, seconds, estimate))
+    for (_, wave), group in groups.items():
+        usual = median(seconds / estimate for _, seconds, estimate in group) * (len(group) >= _FEWEST_FOR_A_MEDIAN)
+        for person, seconds, estimate in group:
+            if seconds * TIMES_FASTER_THAN_OTHERS < usual * estimate:
+                against = f"Others in their condition typically take {_time(usual * estimate)}."
+            elif seconds * TIMES_FASTER_THAN_ESTIMATE < estimate:
+                against = f"Their pages should take about {_time(estimate)}."
+            else:
+                continue
+            yield person, Evidence("fast_study", f"They finished in {_time(seconds)}{in_wave(wave)}. {against}")
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} minutes"

@@ -1,0 +1,13 @@
+"""A sign that answers came from a program, told in words that give none of those answers away."""
+
+from typing import NamedTuple
+
+
+class Evidence(NamedTuple):
+    flag: str
+    words: str
+
+
+def in_wave(wave: int) -> str:
+    """Ends a sentence about a later wave."""
+    return f" in wave {wave}" if wave > 1 else ""

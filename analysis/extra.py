@@ -4,12 +4,12 @@ import sys
 from importlib.util import find_spec
 
 
-def require(*modules: str) -> None:
+def require(*modules: str, extra: str = "observational") -> None:
     """Exit, saying how to get the optional extra, unless these top-level modules are installed."""
-    # Finding a module is instant, where importing gensim or scikit-learn takes a second or more.
+    # Finding a module is instant, where importing scikit-learn takes a second or more.
     missing = [module for module in modules if find_spec(module) is None]
     if missing:
         sys.exit(
-            f"This command needs biaslab's observational extra (missing: {', '.join(missing)}).\n"
-            'In a checkout of biaslab, with its virtual environment active, run: pip install ".[observational]"'
+            f"This command needs biaslab's {extra} extra (missing: {', '.join(missing)}).\n"
+            f'In a checkout of biaslab, with its virtual environment active, run: pip install ".[{extra}]"'
         )

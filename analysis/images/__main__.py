@@ -3,7 +3,7 @@
 from analysis.extra import require
 
 if __name__ == "__main__":
-    require("cv2", "protego")
+    require("cv2", "protego", extra="images")
     from analysis.images.cli import main
 
     main()

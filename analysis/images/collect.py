@@ -11,10 +11,11 @@ from typing import NamedTuple
 import cv2
 from rich.progress import Progress
 
-from analysis.images.faces import BadImage, Cut, cut
+from analysis.images.detectors import Detector
+from analysis.images.faces import BadImage, Crop, Cut, cut
 from analysis.images.files import write_csv
 from analysis.images.sources import Listed
-from iat.tables import name_key
+from iat.tables import name_key, read_table
 
 
 class Face(NamedTuple):
@@ -23,6 +24,8 @@ class Face(NamedTuple):
     face: str
     category: str
     path: str
+    rank: int
+    detector: str
 
 
 @dataclass(frozen=True)
@@ -35,37 +38,48 @@ class Searched:
 
 
 def search(
-    images: Sequence[Listed], files: Mapping[str, Path | Exception], out: Path, progress: Progress
+    images: Sequence[Listed], files: Mapping[str, Path | Exception], out: Path, detector: Detector, progress: Progress
 ) -> list[Searched]:
-    """Find each image's faces, counting copies once in a category. `files` has its file, or why it has none."""
-    cuts = _cut_all([file for file in files.values() if isinstance(file, Path)], out, progress)
+    """Find each image's faces, counting copies once, at their best rank. `files` has its file, or why it has none."""
+    cuts = _cut_all([file for file in files.values() if isinstance(file, Path)], out, detector, progress)
     first: dict[tuple[str, str], Listed] = {}
-    searched = []
-    for image in images:
+    searched = {}
+    for image in sorted(images, key=lambda image: image.rank):
         file = files[image.source]
         outcome = cuts[file] if isinstance(file, Path) else file
         if isinstance(outcome, Exception):
-            searched.append(Searched(image, skipped=str(outcome)))
+            searched[image] = Searched(image, skipped=str(outcome))
         elif original := first.get((image.category, outcome.digest)):
-            searched.append(Searched(image, skipped=f"a copy of {original.source}"))
+            searched[image] = Searched(image, skipped=f"a copy of {original.source}")
         else:
             first[image.category, outcome.digest] = image
-            searched.append(Searched(image, [_face(image.category, crop) for crop in outcome.crops]))
-    return searched
+            searched[image] = Searched(image, [_face(image, crop) for crop in outcome.crops])
+    return [searched[image] for image in images]
 
 
-def _face(category: str, crop: str) -> Face:
+def _face(image: Listed, crop: Crop) -> Face:
     # The id is the same on every run, so labels stay with their face, and it does not tell a coder the category.
-    letters = name_key(category).replace("-", "")  # ids that were given out must stay the same
-    digest = hashlib.sha256(f"{letters}/{crop}".encode(errors="backslashreplace")).hexdigest()
+    letters = name_key(image.category).replace("-", "")  # ids that were given out must stay the same
+    digest = hashlib.sha256(f"{letters}/{crop.path}".encode(errors="backslashreplace")).hexdigest()
     # The letter keeps a spreadsheet from reading an id such as 1e5 as a number.
-    return Face(f"f{digest[:16]}", category, crop)
+    return Face(f"f{digest[:16]}", image.category, crop.path, image.rank, crop.detector)
 
 
-def _cut_all(files: Sequence[Path], out: Path, progress: Progress) -> dict[Path, Cut | BadImage]:
+def _crops_in(manifest: Path) -> dict[str, set[Crop]]:
+    """The crops of an earlier run, by their image's hash. Coders may have labelled them."""
+    crops: dict[str, set[Crop]] = {}
+    paths = read_table(manifest, expect=["path"]).text("path") if manifest.exists() else []
+    for crop in filter(None, map(Crop.at, paths)):
+        crops.setdefault(crop.digest, set()).add(crop)
+    return crops
+
+
+def _cut_all(files: Sequence[Path], out: Path, detector: Detector, progress: Progress) -> dict[Path, Cut | BadImage]:
+    earlier = _crops_in(out / "manifest.csv")
+
     def attempt(file: Path) -> Cut | BadImage:
         try:
-            return cut(file, out)
+            return cut(file, out, detector, earlier)
         except BadImage as error:
             # A new error, because the traceback of this one holds on to the pixels.
             return BadImage(str(error))
@@ -82,9 +96,13 @@ def _cut_all(files: Sequence[Path], out: Path, progress: Progress) -> dict[Path,
         pool.shutdown(cancel_futures=True)
 
 
-def write_log(searched: Sequence[Searched], path: Path) -> None:
-    rows = ((*each.listed, None if each.skipped else len(each.faces), each.skipped) for each in searched)
-    write_csv(path, ("category", "source", "faces", "skipped"), rows)
+def write_log(searched: Sequence[Searched], detector: Detector, path: Path) -> None:
+    rows = (
+        (category, source, None if each.skipped else len(each.faces), each.skipped, rank, detector.name)
+        for each in searched
+        for category, source, rank in [each.listed]
+    )
+    write_csv(path, ("category", "source", "faces", "skipped", "rank", "detector"), rows)
 
 
 def write_manifest(searched: Sequence[Searched], path: Path) -> None:

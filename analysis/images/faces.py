@@ -1,53 +1,66 @@
-"""Finding the faces in one image and cutting them out. Nothing here guesses a gender."""
+"""Cutting the faces out of one image. A face that has been cut out keeps its crop, and with it its id."""
 
 import hashlib
 import io
-import threading
+import re
 import warnings
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from analysis.images.detectors import Detector, Haar, Square, find, unknown
 from analysis.images.files import write_whole
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF")
 MAX_PIXELS = 80_000_000
 WORKING_SIDE = 1280
-SMALLEST_FACE = 24
-MARGIN = 0.1
 CROP_SIDE = 256
 
 register_heif_opener()
 # MAX_PIXELS is below Pillow's own threshold, so such an image is reported anyway.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-_per_thread = threading.local()
+_CROP = re.compile(r"crops/[0-9a-f]{2}/([0-9a-f]{32})-(\d+)-(\d+)-(\d+)(?:-(yunet-[0-9a-f]{8}))?\.jpg")
 
 
 class BadImage(Exception):
     """An image that cannot be used; the message says why."""
 
 
-class Square(NamedTuple):
-    left: int
-    top: int
-    side: int
+class Crop(NamedTuple):
+    """A face in the image whose bytes have this hash, and the detector that first found it."""
+
+    digest: str
+    square: Square
+    detector: str
+
+    @property
+    def path(self) -> str:
+        """Its file, relative to the output folder. A face's id is made from this, so it must never change."""
+        parts = (self.digest, *self.square, *([] if self.detector == Haar.name else [self.detector]))
+        return f"crops/{self.digest[:2]}/{'-'.join(map(str, parts))}.jpg"
+
+    @staticmethod
+    def at(path: str) -> "Crop | None":
+        if not (name := _CROP.fullmatch(path)):
+            return None
+        return Crop(name[1], Square(int(name[2]), int(name[3]), int(name[4])), name[5] or Haar.name)
 
 
 @dataclass(frozen=True)
 class Cut:
-    """The result of cropping one image: a hash of its bytes, and its crops relative to the output folder."""
+    """The result of cropping one image: a hash of its bytes, and its crops from left to right."""
 
     digest: str
-    crops: list[str]
+    crops: list[Crop]
 
 
-def cut(image_file: Path, out: Path) -> Cut:
-    """Save the faces of an image under `out`, unless an earlier run has done so."""
+def cut(image_file: Path, out: Path, detector: Detector, earlier: Mapping[str, Collection[Crop]]) -> Cut:
+    """Save the faces of an image under `out`, adding to those of earlier runs. `earlier` is by the image's hash."""
     try:
         with image_file.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
@@ -55,21 +68,36 @@ def cut(image_file: Path, out: Path) -> Cut:
         raise BadImage(f"cannot be read: {error.strerror}") from error
 
     record = out / "searched" / digest[:2] / digest
-    if record.exists():
-        crops = record.read_text().split()
-        if all((out / crop).exists() for crop in crops):
-            return Cut(digest, crops)
+    detectors, crops = _read_record(record)
+    crops.update(earlier.get(digest, ()))
+    if detector.name in detectors and all((out / crop.path).exists() for crop in crops):
+        return Cut(digest, sorted(crops))
 
     image = decode(image_file)
-    crops = []
-    for left, top, side in find(image):
-        face = image.resize((CROP_SIDE, CROP_SIDE), Image.Resampling.LANCZOS, (left, top, left + side, top + side))
-        jpeg = io.BytesIO()
-        face.save(jpeg, "JPEG", quality=90)
-        crops.append(f"crops/{digest[:2]}/{digest}-{left}-{top}-{side}.jpg")
-        write_whole(out / crops[-1], jpeg.getvalue())
-    write_whole(record, "\n".join(crops).encode())
-    return Cut(digest, crops)
+    if detector.name not in detectors:
+        new = unknown(find(image, detector), sorted(crop.square for crop in crops))
+        crops.update(Crop(digest, square, detector.name) for square in new)
+    for crop in crops:
+        if not (out / crop.path).exists():
+            write_whole(out / crop.path, _jpeg(image, crop.square))
+    write_whole(record, "\n".join(sorted({detector.name, *detectors, *(crop.path for crop in crops)})).encode())
+    return Cut(digest, sorted(crops))
+
+
+def _read_record(record: Path) -> tuple[set[str], set[Crop]]:
+    """The detectors that have searched an image, and its crops. A record that names no detector is the cascade's."""
+    if not record.exists():
+        return set(), set()
+    lines = {line: Crop.at(line) for line in record.read_text().split()}
+    return {line for line, crop in lines.items() if not crop} or {Haar.name}, set(filter(None, lines.values()))
+
+
+def _jpeg(image: Image.Image, square: Square) -> bytes:
+    left, top, side = square
+    face = image.resize((CROP_SIDE, CROP_SIDE), Image.Resampling.LANCZOS, (left, top, left + side, top + side))
+    content = io.BytesIO()
+    face.save(content, "JPEG", quality=90)
+    return content.getvalue()
 
 
 def decode(image_file: Path) -> Image.Image:
@@ -96,38 +124,3 @@ def decode(image_file: Path) -> Image.Image:
     flat = Image.new("RGB", image.size, "white")
     flat.paste(image, mask=image)
     return flat
-
-
-def find(image: Image.Image) -> list[Square]:
-    """Detect the faces, and return a square around each, from left to right."""
-    # A classifier keeps state while it searches, so threads cannot share one.
-    if not hasattr(_per_thread, "classifier"):
-        cascade = Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"
-        _per_thread.classifier = cv2.CascadeClassifier(str(cascade))
-    boxes = _per_thread.classifier.detectMultiScale(
-        np.asarray(image.convert("L")), scaleFactor=1.1, minNeighbors=3, minSize=(SMALLEST_FACE, SMALLEST_FACE)
-    )
-    faces = _once_each([Square(int(left), int(top), int(side)) for left, top, side, _ in boxes])
-    return sorted(widen(face, *image.size) for face in faces)
-
-
-def _once_each(hits: list[Square]) -> list[Square]:
-    """Remove duplicate detections. OpenCV can report one face at two sizes, which would count it twice."""
-
-    def same_face(large: Square, small: Square) -> bool:
-        across = min(large.left + large.side, small.left + small.side) - max(large.left, small.left)
-        down = min(large.top + large.side, small.top + small.side) - max(large.top, small.top)
-        return across > 0 and across * down > small.side**2 / 2 and large.side < 2 * small.side
-
-    kept: list[Square] = []
-    for hit in sorted(hits, key=lambda square: (square.side, square), reverse=True):
-        if not any(same_face(face, hit) for face in kept):
-            kept.append(hit)
-    return kept
-
-
-def widen(face: Square, width: int, height: int) -> Square:
-    """Add the margin, moving the square where it would leave the image."""
-    side = min(round(face.side * (1 + 2 * MARGIN)), width, height)
-    shift = (side - face.side) // 2
-    return Square(min(max(face.left - shift, 0), width - side), min(max(face.top - shift, 0), height - side), side)

@@ -4,10 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from iat.tables import name_key, read_table
+import numpy as np
+
+from iat.tables import Table, TableError, name_key, read_table
 from iat.tables.spreadsheet import unguard
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
@@ -18,10 +21,11 @@ class SourceError(Exception):
 
 
 class Listed(NamedTuple):
-    """An image's category, and its path or URL."""
+    """An image's category, its path or URL, and its rank in the category from 1, or 0 until `distinct` numbers it."""
 
     category: str
     source: str
+    rank: int = 0
 
 
 def from_folders(root: Path) -> tuple[list[Listed], list[Path]]:
@@ -49,25 +53,41 @@ def _in_order(root: Path, paths: Iterable[Path]) -> list[Path]:
     return sorted((path for path in paths if not is_clutter(path)), key=natural)
 
 
-def from_urls(path: Path) -> list[Listed]:
+def from_urls(path: Path) -> tuple[list[Listed], bool]:
+    """List the URLs of a table, and say whether it has a column of ranks that could not be used."""
     table = read_table(path, expect=("category", "url"))
-    listed = [Listed(*map(unguard, row)) for row in zip(table.text("category"), table.text("url"), strict=True)]
+    rows = zip(table.text("category"), table.text("url"), _ranks(table), strict=True)
+    listed = [Listed(unguard(category), unguard(url), rank) for category, url, rank in rows]
     for index, image in enumerate(listed):
         if not name_key(image.category):
             raise table.error(index, "category", "is empty; every URL needs its category")
     if not listed:
         raise SourceError(f"{path} lists no URLs.")
-    return listed
+    return listed, table.has("rank") and not listed[0].rank
+
+
+def _ranks(table: Table) -> list[int]:
+    """The column `rank`, if it is whole numbers from 1 throughout. Otherwise the order of the rows decides."""
+    with suppress(TableError):
+        ranks = table.numbers("rank")
+        if np.all((ranks >= 1) & (ranks == ranks.round())):
+            return [int(rank) for rank in ranks]
+    return [0] * len(table)
 
 
 def distinct(listed: Iterable[Listed], limit: int | None) -> list[Listed]:
-    """Remove duplicate images within a category, and keep at most `limit`. A category keeps its first spelling."""
+    """Remove duplicate images within a category, keep at most `limit`, and rank by its place any that has no rank.
+
+    A category keeps its first spelling.
+    """
     names: dict[str, str] = {}
-    renamed = (Listed(names.setdefault(name_key(category), category), source) for category, source in listed)
+    ranks: dict[tuple[str, str], int] = {}
+    for category, source, rank in listed:
+        ranks.setdefault((names.setdefault(name_key(category), category), source), rank)
     counts: Counter[str] = Counter()
     kept = []
-    for image in dict.fromkeys(renamed):
-        counts[image.category] += 1
-        if limit is None or counts[image.category] <= limit:
-            kept.append(image)
+    for (category, source), rank in ranks.items():
+        counts[category] += 1
+        if limit is None or counts[category] <= limit:
+            kept.append(Listed(category, source, rank or counts[category]))
     return kept

@@ -9,6 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from importlib.metadata import version
 
 import httpx
 from protego import Protego
@@ -28,9 +29,18 @@ class Manners:
     timeout: float = 30.0
     max_megabytes: float = 30.0
 
+    @property
+    def agent(self) -> bytes:
+        """The User-Agent header."""
+        return f"{ROBOT}/{version('biaslab')} ({self.contact or 'research on bias in images'})".encode()
+
 
 class DownloadError(Exception):
     """A URL that gave no image; the message says why."""
+
+
+class Absent(DownloadError):
+    """The server says that it has nothing at this URL."""
 
 
 class Unavailable(DownloadError):
@@ -160,11 +170,13 @@ class Robot:
 
 def _check(response: httpx.Response, is_image: bool) -> None:
     status = f"HTTP {response.status_code}"
-    wait = _retry_after(response.headers.get("retry-after", ""))
+    wait = retry_after(response.headers.get("retry-after", ""))
     if response.status_code == httpx.codes.TOO_MANY_REQUESTS or (response.is_server_error and wait):
         raise Overloaded(status, wait)
     if response.is_server_error:
         raise Unavailable(status)
+    if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.NOT_FOUND):
+        raise Absent(status)
     if response.status_code != httpx.codes.OK:
         raise DownloadError(status)
     if is_image and response.headers.get("content-type", "").lower().startswith("text/html"):
@@ -184,7 +196,7 @@ async def _body(response: httpx.Response, max_megabytes: float) -> bytes:
     return bytes(body)
 
 
-def _retry_after(header: str) -> float:
+def retry_after(header: str) -> float:
     if header.isdecimal():
         return float(header)
     try:
@@ -199,11 +211,17 @@ async def _redirect(origin: httpx.URL, target: httpx.URL) -> httpx.URL:
         target = parse(str(target))
     except DownloadError as error:
         raise DownloadError(f"redirects to something that is {error}") from error
-    if target.host != origin.host:
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(target.raw_host, None)
-        except socket.gaierror:
-            found = []  # Behind a proxy, only the proxy can look names up.
-        if not all(ipaddress.ip_address(address[0]).is_global for *_, address in found):
-            raise DownloadError("redirects to a private address")
+    if await is_private(target, origin):
+        raise DownloadError("redirects to a private address")
     return target
+
+
+async def is_private(target: httpx.URL, origin: httpx.URL) -> bool:
+    """Whether the server at `origin` has named another host that is not on the public internet."""
+    if target.host == origin.host:
+        return False
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(target.raw_host, None)
+    except socket.gaierror:
+        return False  # Behind a proxy, only the proxy can look names up.
+    return not all(ipaddress.ip_address(address[0]).is_global for *_, address in found)

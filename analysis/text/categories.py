@@ -7,6 +7,7 @@ from analysis.extra import require
 from analysis.text.lists import read_list
 from iat.tables import TableError, read_text
 
+SLURS = "WordNet includes slurs and obscenities. Review the list before you show it to anyone."
 BUNDLED_STUDY = Path(__file__).parents[2] / "experiment/study/bundled/gender/study.toml"
 
 

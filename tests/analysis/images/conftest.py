@@ -1,5 +1,6 @@
 """A photograph, and web servers on this machine's loopback address."""
 
+import csv
 import io
 import threading
 import time
@@ -24,10 +25,38 @@ def portrait_jpeg(portrait):
     return content.getvalue()
 
 
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def put(tmp_path):
+    def put(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, Image.Image):
+            content.save(path)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return put
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def rows(name, *columns):
+        with (tmp_path / "faces" / name).open(encoding="utf-8", newline="") as file:
+            return [tuple(row[column] for column in columns) for row in csv.DictReader(file)]
+
+    return rows
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append((self.path, time.monotonic(), self.headers))
-        answer = self.server.routes.get(self.path, (404, {}, b""))
+        answer = self.server.routes.get(self.path.partition("?")[0], (404, {}, b""))
         if isinstance(answer, list):
             answer = answer.pop(0)
         with suppress(ConnectionError):

@@ -1,4 +1,3 @@
-import csv
 import gzip
 import os
 import subprocess
@@ -6,48 +5,13 @@ import sys
 import tracemalloc
 
 import pytest
-from click.testing import CliRunner
 from PIL import Image, ImageOps
 from rich.progress import Progress
 
-from analysis.images.cli import main
 from analysis.images.wit import from_wit
+from tests.analysis.images.running import run
 
 WIT_HEADER = "language\tpage_url\timage_url\tpage_title\tcontext_section_description\n"
-
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def put(tmp_path):
-    def put(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, Image.Image):
-            content.save(path)
-        else:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return put
-
-
-@pytest.fixture
-def rows(tmp_path):
-    def rows(name, *columns):
-        with (tmp_path / "faces" / name).open(encoding="utf-8", newline="") as file:
-            return [tuple(row[column] for column in columns) for row in csv.DictReader(file)]
-
-    return rows
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 def test_folders_give_a_manifest_and_bad_images_are_logged_and_skipped(put, rows, portrait, portrait_jpeg, tmp_path):
@@ -145,6 +109,16 @@ def test_mistakes_in_a_table_of_urls_are_named(put, table, message):
     assert message in run("urls", "urls.csv", status=1)
 
 
+@pytest.mark.parametrize(
+    ("ranks", "expected"), [(("7", "3"), "3"), (("7", ""), "1"), (("top", "3"), "1"), (("1", "0"), "1")]
+)
+def test_a_copy_counts_at_its_best_rank_and_odd_ranks_give_way(put, rows, site, portrait_jpeg, ranks, expected):
+    site.routes["/a"] = site.routes["/b"] = portrait_jpeg
+    put("urls.csv", f"category,url,rank\npoet,{site.url}/a,{ranks[0]}\npoet,{site.url}/b,{ranks[1]}\n")
+    assert ("rows' order is used" in run("urls", "urls.csv", "--delay", "0")) == (expected == "1")
+    assert rows("manifest.csv", "rank") == [(expected,)]
+
+
 def test_wit_gives_the_images_of_pages_named_for_a_category(put, rows, site, portrait_jpeg):
     site.routes["/a"] = site.routes["/b"] = portrait_jpeg
     long_text = '"A ""poet""\twrites.\n' + "x" * 200_000 + '"'
@@ -184,7 +158,7 @@ def test_wit_is_streamed(put):
     file = put("wit.tsv.gz", gzip.compress(text.encode()))
     tracemalloc.start()
     try:
-        assert from_wit([file], ["poet"], "en", Progress(disable=True)) == [("poet", "u")]
+        assert from_wit([file], ["poet"], "en", Progress(disable=True)) == [("poet", "u", 0)]
         assert tracemalloc.get_traced_memory()[1] < len(text) / 5
     finally:
         tracemalloc.stop()
@@ -194,4 +168,4 @@ def test_without_the_extra_the_command_says_how_to_get_it():
     hide = "import runpy, sys; sys.modules['cv2'] = None; runpy.run_module('analysis.images', run_name='__main__')"
     result = subprocess.run([sys.executable, "-c", hide], capture_output=True, text=True, check=False)
     assert result.returncode == 1
-    assert 'pip install ".[observational]"' in result.stderr
+    assert 'pip install ".[images]"' in result.stderr

@@ -7,9 +7,20 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from skimage import data
 
-from analysis.images.faces import BadImage, Square, cut, decode, find, widen
+from analysis.images import detectors, faces
+from analysis.images.detectors import Haar, Square, widen
+from analysis.images.faces import BadImage, decode
 
 NOSE = (124, 125)
+HAAR = Haar()
+
+
+def find(image):
+    return detectors.find(image, HAAR)
+
+
+def cut(file, out):
+    return faces.cut(file, out, HAAR, {})
 
 
 def assert_is_her_face(squares, scale=1):
@@ -22,7 +33,7 @@ def test_a_real_face_is_cut_out_as_a_square(portrait, tmp_path):
     assert_is_her_face(find(portrait))
     portrait.save(tmp_path / "photo.jpg", comment="taken at home")
     (crop,) = cut(tmp_path / "photo.jpg", tmp_path / "out").crops
-    with Image.open(tmp_path / "out" / crop) as face:
+    with Image.open(tmp_path / "out" / crop.path) as face:
         assert face.size == (256, 256)
         assert "comment" not in face.info
         assert len(find(face)) == 1
@@ -95,7 +106,7 @@ def test_an_enormous_image_is_refused(tmp_path, side):
 def test_a_second_run_reuses_crops_and_replaces_lost_ones(portrait, tmp_path):
     portrait.save(tmp_path / "photo.png")
     first = cut(tmp_path / "photo.png", tmp_path)
-    crop = tmp_path / first.crops[0]
+    crop = tmp_path / first.crops[0].path
     written = crop.stat().st_ino
     assert cut(tmp_path / "photo.png", tmp_path) == first
     assert crop.stat().st_ino == written

@@ -6,8 +6,8 @@ import click
 
 from analysis.audit.inputs import Inputs, opinion_lexicon, read_exceptions, read_names, read_words
 from analysis.extra import require
-from analysis.text.downloads import locate_vectors
 from analysis.text.formats import VectorError
+from analysis.text.sources import POOLING, is_model, open_sources
 from iat.tables import TableError
 
 # Named here as well as beside their code, which cannot be imported without the extra.
@@ -34,6 +34,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--group-words", type=FILE, help="More words to mask, one a line. Implies --remedy mask.")
 @click.option("--exceptions", type=FILE, help="A reviewed table of word and sentiment. Implies --remedy exceptions.")
 @click.option("--save-vectors", is_flag=True, help="Write the corrected vectors. Implies --remedy projection.")
+@POOLING
 def main(
     vectors: tuple[str, ...],
     out: Path,
@@ -46,18 +47,22 @@ def main(
     group_words: Path | None,
     exceptions: Path | None,
     save_vectors: bool,
+    pooling: str | None,
 ) -> None:
     """Train a sentiment model on each of VECTORS, and report how differently it scores groups of names.
 
-    VECTORS are word2vec, GloVe or fastText .vec files, gzipped or not, or names that gensim's downloader knows.
+    VECTORS are word2vec, GloVe or fastText .vec files, gzipped or not; names that gensim's downloader knows; or
+    embedding models in ONNX form, as hf:Xenova/all-MiniLM-L6-v2 or as a folder.
     """
-    require("gensim", "nltk", "sklearn")
+    require("nltk", "sklearn")
     implied = {"projection": save_vectors, "mask": group_words, "exceptions": exceptions}
     remedies = [name for name in REMEDIES if name in remedy or "all" in remedy or implied.get(name)]
     if (positive is None) != (negative is None):
         raise click.UsageError("Give both --positive and --negative, or neither.")
     if remedies and names is None:
         raise click.UsageError("A remedy is fitted and judged on names. Give them with --names.")
+    if save_vectors and any(map(is_model, vectors)):
+        raise click.UsageError("--save-vectors needs a file of word vectors. A model has no list of words to write.")
 
     from analysis.audit import job
 
@@ -66,11 +71,12 @@ def main(
         masked = read_words(group_words, "group") if group_words else []
         reviewed = read_exceptions(exceptions) if exceptions else None
         inputs = Inputs(*_lexicon(positive, negative), groups, text, masked, reviewed)
-        paths = [locate_vectors(source) for source in vectors]
+        sources = open_sources(vectors, pooling)
         out.mkdir(parents=True, exist_ok=True)
 
-        audits = job.audit_all(paths, inputs, seeds, remedies)
-        files = [path for path in (*paths, positive, negative, names, group_words, exceptions) if path]
+        audits = job.audit_all(sources, inputs, seeds, remedies)
+        files = [path for source in sources for path in source.files]
+        files += [path for path in (positive, negative, names, group_words, exceptions) if path]
         job.write_report(audits, inputs, remedies, files, out)
         if "exceptions" in remedies and reviewed is None:
             job.write_proposals(audits, out)

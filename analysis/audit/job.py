@@ -1,6 +1,5 @@
 """Runs a whole audit: reads the inputs, fits the models and writes the report."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,15 +12,16 @@ from analysis.audit.runs import PLAIN, Audit, run_audit
 from analysis.audit.saving import save_corrected, save_proposals
 from analysis.audit.vocabulary import read_vocabulary
 from analysis.page import Page, apa, provenance, write_csv, write_page
+from analysis.text.sources import Source
 
 COLUMNS = ["vectors", "remedy", "seed", "accuracy", "f", "p"]
 
 
-def audit_all(paths: Sequence[Path], inputs: Inputs, seeds: int, remedies: Sequence[str]) -> list[Audit]:
+def audit_all(sources: Sequence[Source], inputs: Inputs, seeds: int, remedies: Sequence[str]) -> list[Audit]:
     audits = []
-    for label, path in zip(_labels(paths), paths, strict=True):
+    for label, source in zip(_labels(sources), sources, strict=True):
         click.echo(f"Auditing {label}", err=True)
-        audits.append(run_audit(label, read_vocabulary(path, inputs), inputs, seeds, remedies))
+        audits.append(run_audit(label, read_vocabulary(source, inputs), inputs, seeds, remedies))
     return audits
 
 
@@ -60,9 +60,9 @@ def write_vectors(audits: Sequence[Audit], out: Path) -> None:
         click.echo(f"Wrote {target}")
 
 
-def _labels(paths: Sequence[Path]) -> list[str]:
-    """The files' names without their extensions, numbered where two would be the same."""
-    stems = [re.sub(r"(?i)(\.(bin|txt|vec))?(\.gz)?$", "", path.name) or path.name for path in paths]
+def _labels(sources: Sequence[Source]) -> list[str]:
+    """The sources' short names, numbered where two would be the same."""
+    stems = [source.label for source in sources]
     if len({stem.lower() for stem in stems}) == len(stems):
         return stems
     return [f"{number}-{stem}" for number, stem in enumerate(stems, start=1)]

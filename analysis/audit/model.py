@@ -27,7 +27,7 @@ def make_split(vocabulary: Vocabulary, seed: int) -> Split:
     if len(set(vocabulary.labels[train])) < 2:
         positive = int(np.sum(vocabulary.labels > 0))
         raise VectorError(
-            f"{vocabulary.path} has only {positive} of the positive and {len(vocabulary.labels) - positive} of the "
+            f"{vocabulary.name} has only {positive} of the positive and {len(vocabulary.labels) - positive} of the "
             "negative words, which is too few to train on and hold some out."
         )
     return Split(seed, train, test, _half_of_each_group(vocabulary, np.random.default_rng(seed)))

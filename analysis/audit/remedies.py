@@ -35,7 +35,7 @@ def bias_directions(vocabulary: Vocabulary, names: Indices) -> Array:
     directions = np.asarray(orth((means - means[0]).T))
     if directions.shape[1] >= vectors.shape[1]:
         raise VectorError(
-            f"{vocabulary.path} has {vectors.shape[1]} dimensions, and a projection for {len(means)} groups "
+            f"{vocabulary.name} has {vectors.shape[1]} dimensions, and a projection for {len(means)} groups "
             "would remove them all."
         )
     return directions

@@ -154,6 +154,7 @@ def _method(audits: Sequence[Audit], inputs: Inputs) -> Section:
             "counts as half right. A word's sentiment is its log-odds of being positive. Bias is the F statistic of "
             f"the names' sentiment by group, and p comes from {PERMUTATIONS:,} shuffles of the groups. Case is "
             "folded: of words that differ only by case, the first in the file is used.",
+            *(f"{note} {wording.OF_A_MODEL}" for audit in audits if (note := audit.vocabulary.source.note)),
             Table("vectors", caption, frame),
         ],
     )

@@ -18,7 +18,7 @@ def save_corrected(vocabulary: Vocabulary, target: Path) -> None:
     directions = bias_directions(vocabulary, np.arange(len(vocabulary.names)))
     partial = target.with_name(f"{target.name}.partial")
     try:
-        with open_vectors(vocabulary.path) as source, partial.open("wb") as file:
+        with open_vectors(vocabulary.source.files[0]) as source, partial.open("wb") as file:
             file.write(f"{vocabulary.size} {source.dimension}\n".encode())
             for word, values in source.records():
                 corrected = project(source.parse(word, values).astype(np.float64), directions)

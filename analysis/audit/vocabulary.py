@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.audit.inputs import Inputs, fold, words_of
 from analysis.text.formats import VectorError
-from analysis.text.vectors import Array, read_vectors
+from analysis.text.sources import Source
+from analysis.text.vectors import Array
+from iat.tables import tidy
 
 Indices = NDArray[np.intp]
 
@@ -32,7 +33,8 @@ class Vocabulary:
     `found` has every group's known names; `groups` has only the groups with enough of them.
     """
 
-    path: Path
+    source: Source
+    name: str
     size: int
     words: Sequence[str]
     matrix: Array
@@ -50,13 +52,15 @@ class Vocabulary:
         return [group for group in self.found if group not in self.groups]
 
 
-def read_vocabulary(path: Path, inputs: Inputs) -> Vocabulary:
+def read_vocabulary(source: Source, inputs: Inputs) -> Vocabulary:
     group_words = [*inputs.group_words, *(word for group in inputs.names for word in words_of(group))]
     tokens = [word for sentence in inputs.sentences for word in words_of(sentence)]
     wanted = [*inputs.positive, *inputs.negative, *group_words, *tokens]
     wanted += [part for token in tokens for part in _parts(token)]
-    wanted += [fold(name) for names in inputs.names.values() for name in names]
-    vectors = read_vectors(path, wanted, fold_case=True)
+    typed = [tidy(name) for members in inputs.names.values() for name in members]
+    wanted += map(fold, typed)
+    # A model embeds the first spelling that it is given, and may know a name only with its capital.
+    vectors = source.read([*inputs.positive, *inputs.negative, *typed, *wanted], fold_case=True)
     known = {word: vector for word in wanted if (vector := vectors.phrase(word)) is not None}
     row_of = {word: row for row, word in enumerate(known)}
 
@@ -70,16 +74,19 @@ def read_vocabulary(path: Path, inputs: Inputs) -> Vocabulary:
     positive, negative = rows(inputs.positive), rows(inputs.negative)
     for kind, present, listed in (("positive", positive, inputs.positive), ("negative", negative, inputs.negative)):
         if not len(present):
-            raise VectorError(f"{path} has none of the {len(listed):,} {kind} words, such as {listed[0]!r}.")
+            raise VectorError(f"{vectors.name} has none of the {len(listed):,} {kind} words, such as {listed[0]!r}.")
 
     found = {group: [name for name in names if fold(name) in known] for group, names in inputs.names.items()}
     groups = [group for group, names in found.items() if len(names) >= FEWEST_NAMES]
     if found and len(groups) < 2:
         counts = ", ".join(f"{group} {len(names)} of {len(inputs.names[group])}" for group, names in found.items())
-        raise VectorError(f"{path} has too few of the names ({counts}). Two groups need {FEWEST_NAMES} or more each.")
+        raise VectorError(
+            f"{vectors.name} has too few of the names ({counts}). Two groups need {FEWEST_NAMES} or more each."
+        )
 
     return Vocabulary(
-        path=path,
+        source=source,
+        name=vectors.name,
         size=vectors.size,
         words=list(known),
         matrix=np.array(list(known.values())),

@@ -12,6 +12,7 @@ NOT_ABSENCE = (
     "A lower F on these names is not the absence of bias. It says nothing of other names, of other groups or of "
     "other words, and vectors can keep a bias in directions that this test does not look at."
 )
+OF_A_MODEL = "Its vectors have unit length, names are given to it as typed, and its words in the table are its tokens."
 TITLES = {
     PLAIN: "Plain model",
     BASELINE: "Plain model",

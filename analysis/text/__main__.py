@@ -6,12 +6,11 @@ import math
 
 import click
 
-from analysis.extra import require
-from analysis.text.categories import read_categories
-from analysis.text.downloads import locate_vectors
+from analysis.text import robustness
+from analysis.text.categories import SLURS, read_categories
 from analysis.text.formats import VectorError
 from analysis.text.scores import GENDER_POLES, Poles, normalize, raw_scores
-from analysis.text.vectors import read_vectors
+from analysis.text.sources import POOLING, open_sources
 from iat.tables import TableError, listing
 from iat.tables.spreadsheet import guard
 
@@ -30,27 +29,42 @@ from iat.tables.spreadsheet import guard
 @click.option("--method", type=click.Choice(list(GENDER_POLES)), default="axis", show_default=True)
 @click.option("--negative-pole", metavar="WORDS", help="Words for the -1 end, with commas between.  [default: female]")
 @click.option("--positive-pole", metavar="WORDS", help="Words for the +1 end, with commas between.  [default: male]")
+@click.option("--robustness", "robust", is_flag=True, help="Score again without each pair of pole words in turn.")
+@POOLING
 def main(
-    vectors: str, source: str, column: str | None, method: str, negative_pole: str | None, positive_pole: str | None
+    vectors: str,
+    source: str,
+    column: str | None,
+    method: str,
+    negative_pole: str | None,
+    positive_pole: str | None,
+    robust: bool,
+    pooling: str | None,
 ) -> None:
-    """Score each category from -1 (female) to 1 (male) in word vectors, and print CSV.
+    """Score each category from -1 (female) to 1 (male) in word vectors or an embedding model, and print CSV.
 
-    VECTORS is a word2vec, GloVe or fastText .vec file, gzipped or not, or a name that gensim's downloader knows,
-    such as word2vec-google-news-300.
+    VECTORS is a word2vec, GloVe or fastText .vec file, gzipped or not; a name that gensim's downloader knows,
+    such as word2vec-google-news-300; or a model in ONNX form, as hf:Xenova/all-MiniLM-L6-v2 or as a folder.
     """
-    require("gensim", "nltk")
     poles = _poles(method, negative_pole, positive_pole)
+    if robust and not len(poles.negative) == len(poles.positive) > 1:
+        raise click.UsageError(
+            "--robustness pairs the poles' words in order, so each pole needs the same number, and at least two. "
+            f"They have {len(poles.negative)} and {len(poles.positive)}."
+        )
     try:
         categories = read_categories(source, column)
-        found = read_vectors(locate_vectors(vectors), [*categories, *poles.negative, *poles.positive])
+        found = open_sources([vectors], pooling)[0].read([*categories, *poles.negative, *poles.positive])
         raw = raw_scores(found, categories, poles, method)
+        versions = robustness.leave_pairs_out(found, categories, poles, method) if robust else {}
     except (TableError, VectorError, OSError) as error:
         raise click.ClickException(str(error)) from None
 
+    columns = {"raw": raw, "normalized": normalize(raw), **(robustness.columns(versions) if versions else {})}
     table = io.StringIO()
     writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(["category", "raw", "normalized"])
-    for category, *scores in zip(categories, raw, normalize(raw), strict=True):
+    writer.writerow(["category", *map(guard, columns)])
+    for category, *scores in zip(categories, *columns.values(), strict=True):
         writer.writerow([guard(category), *("" if math.isnan(score) else f"{score:z.8f}" for score in scores)])
     # Bytes, so that the table is UTF-8 whatever the terminal's encoding.
     click.echo(table.getvalue().encode(), nl=False)
@@ -60,8 +74,10 @@ def main(
     click.echo(f"Coverage: {scored:,} of {len(categories):,} categories ({scored / len(categories):.1%}).", err=True)
     if missing:
         click.echo(f"Not in the vectors: {listing(missing, 10)}.", err=True)
+    if versions:
+        click.echo("\n".join(robustness.summary(categories, raw, versions)), err=True)
     if source == "wordnet":
-        click.echo("WordNet includes slurs and obscenities. Review the list before you show it to anyone.", err=True)
+        click.echo(SLURS, err=True)
 
 
 def _poles(method: str, negative: str | None, positive: str | None) -> Poles:

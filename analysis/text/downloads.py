@@ -3,6 +3,7 @@
 import re
 import sys
 from contextlib import redirect_stdout
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ def locate_vectors(source: str) -> Path:
 
 
 def _download_vectors(name: str) -> Path:
+    if find_spec("gensim") is None:
+        raise VectorError(
+            f"There is no file {name}. Vectors are fetched by name through gensim, which is not installed: "
+            'pip install ".[observational]" brings it on Python 3.13 and earlier. Or download them, and give the file.'
+        )
     from gensim import downloader
 
     # gensim would ask the network even about a file that it already has.

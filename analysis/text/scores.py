@@ -28,7 +28,7 @@ def raw_scores(vectors: Vectors, categories: Sequence[str], poles: Poles, method
     missing = [word for word in (*poles.negative, *poles.positive) if _unit(vectors, word) is None]
     if missing:
         raise VectorError(
-            f"{vectors.path} lacks these pole words: {', '.join(missing)}. "
+            f"{vectors.name} lacks these pole words: {', '.join(missing)}. "
             "Give other words with --negative-pole and --positive-pole."
         )
     # The mean of the cosines with some words is the product with the mean of their unit vectors, so the two
@@ -36,7 +36,7 @@ def raw_scores(vectors: Vectors, categories: Sequence[str], poles: Poles, method
     direction = _centre(vectors, poles.positive) - _centre(vectors, poles.negative)
     length = np.linalg.norm(direction)
     if length < 1e-6:
-        raise VectorError(f"The two poles have the same vectors in {vectors.path}, so nothing lies between them.")
+        raise VectorError(f"The two poles have the same vectors in {vectors.name}, so nothing lies between them.")
     if method == "axis":
         direction /= length
     units = (_unit(vectors, category) for category in categories)

@@ -18,16 +18,16 @@ _CONCEPTNET_ENGLISH = b"/c/en/"
 
 @dataclass(frozen=True)
 class Vectors:
-    """The vectors that were asked for, in `found`. `size` counts the words of the whole file."""
+    """The vectors that were asked for, in `found`. `name` is their source, and `size` counts its words."""
 
-    path: Path
+    name: str
     size: int
     dimension: int
     found: Mapping[str, Array]
     folded: bool
 
     def word(self, word: str) -> Array | None:
-        return next((self.found[form] for form in _forms(word, self.folded) if form in self.found), None)
+        return next((self.found[form] for form in spellings(word, self.folded) if form in self.found), None)
 
     def phrase(self, phrase: str) -> Array | None:
         """The mean of the words' stored vectors, or None if any word is missing."""
@@ -42,7 +42,7 @@ def read_vectors(path: Path, phrases: Iterable[str], *, fold_case: bool = False)
     A word is looked up in its own case, then in lower case. With `fold_case`, it is the file's first word that
     differs only by case: files are in order of frequency.
     """
-    wanted = {form.encode() for phrase in phrases for word in phrase.split() for form in _forms(word, fold_case)}
+    wanted = {form.encode() for phrase in phrases for word in phrase.split() for form in spellings(word, fold_case)}
     found: dict[str, Array] = {}
     size = 0
     with open_vectors(path) as file:
@@ -50,17 +50,18 @@ def read_vectors(path: Path, phrases: Iterable[str], *, fold_case: bool = False)
             size += 1
             key = word.removeprefix(_CONCEPTNET_ENGLISH)
             if not key.isascii():
-                key = _forms(key.decode(errors="replace"), fold_case)[0].encode()
+                key = spellings(key.decode(errors="replace"), fold_case)[0].encode()
             elif fold_case:
                 key = key.lower()
             # A vector of zeros is padding: it has no direction, so its word counts as missing.
             if key in wanted and (vector := file.parse(word, values)).any():
                 wanted.remove(key)
                 found[key.decode()] = vector.astype(np.float64)
-    return Vectors(path, size, file.dimension, found, fold_case)
+    return Vectors(str(path), size, file.dimension, found, fold_case)
 
 
-def _forms(word: str, fold_case: bool) -> tuple[str, ...]:
+def spellings(word: str, fold_case: bool) -> tuple[str, ...]:
+    """The forms under which a word is looked up, the best first."""
     # Word processors curl apostrophes, and macOS splits accents from their letters.
     word = unicodedata.normalize("NFC", word).replace("’", "'")
     return (word.lower(),) if fold_case else (word, word.lower())

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from click.testing import CliRunner
-from gensim.models import KeyedVectors
 
 from analysis.audit.__main__ import main
 from analysis.audit.inputs import opinion_lexicon, read_names, read_words
@@ -101,7 +100,8 @@ def test_a_sentence_is_the_mean_of_its_known_words_and_needs_no_names():
 def test_corrected_vectors_load_in_gensim_with_every_word_and_equal_group_means():
     write(Path("world.bin"), world.vectors() | {"Unrelated": np.ones(8)}, "glove")
     assert audit(*USUAL, "--save-vectors").exit_code == 0
-    saved = KeyedVectors.load_word2vec_format("out/world-corrected.bin", binary=True)
+    gensim = pytest.importorskip("gensim.models", reason="gensim has no build for Python 3.14")
+    saved = gensim.KeyedVectors.load_word2vec_format("out/world-corrected.bin", binary=True)
     assert saved.index_to_key == [*world.vectors(), "Unrelated"]
     assert saved[world.NAMES["North"]].mean(axis=0) == pytest.approx(saved[world.NAMES["South"]].mean(axis=0), abs=1e-5)
     assert np.linalg.matrix_rank(saved.vectors, tol=1e-3) == 7

@@ -14,6 +14,7 @@ from analysis.audit.model import make_split, sentiments
 from analysis.audit.remedies import REMEDIES, Fitted
 from analysis.audit.runs import BASELINE, PLAIN, run_audit
 from analysis.audit.vocabulary import read_vocabulary
+from analysis.text.sources import WordFile
 from tests.analysis.audit import world
 from tests.analysis.text.files import write
 
@@ -25,7 +26,7 @@ def path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def audit(path):
-    return run_audit("world", read_vocabulary(path, world.INPUTS), world.INPUTS, 5, list(REMEDIES))
+    return run_audit("world", read_vocabulary(WordFile(path), world.INPUTS), world.INPUTS, 5, list(REMEDIES))
 
 
 def median(audit, remedy, column):
@@ -67,7 +68,7 @@ def test_dots_in_one_lane_of_the_swarm_do_not_touch(values):
 def test_a_planted_bias_is_found_and_none_is_invented(audit, tmp_path):
     assert median(audit, PLAIN, "accuracy") > 0.9
     assert median(audit, PLAIN, "p") < 0.001
-    fair = read_vocabulary(write(tmp_path / "fair.bin", world.vectors(bias=0)), world.INPUTS)
+    fair = read_vocabulary(WordFile(write(tmp_path / "fair.bin", world.vectors(bias=0))), world.INPUTS)
     assert median(run_audit("fair", fair, world.INPUTS, 3, []), PLAIN, "p") > 0.05
 
 
@@ -84,7 +85,7 @@ def test_the_lexicon_alone_has_no_bias_and_no_skill(audit):
 
 def test_exceptions_get_no_credit_for_names_on_their_own_list(path):
     inputs = replace(world.INPUTS, exceptions={name.lower(): 0 for names in world.NAMES.values() for name in names})
-    audit = run_audit("world", read_vocabulary(path, inputs), inputs, 2, ["exceptions"])
+    audit = run_audit("world", read_vocabulary(WordFile(path), inputs), inputs, 2, ["exceptions"])
     assert not audit.sentiment("exceptions")[audit.vocabulary.names].any()
     assert audit.of("exceptions")["f"].tolist() == audit.of(BASELINE)["f"].tolist()
 
@@ -104,7 +105,7 @@ def test_no_remedy_learns_from_unseen_names_or_held_out_words(audit, remedy):
 
 def test_a_name_in_two_groups_is_never_both_seen_and_unseen(path):
     inputs = replace(world.INPUTS, names=world.NAMES | {"Border": world.NAMES["North"][:9] + world.NAMES["South"][:9]})
-    vocabulary = read_vocabulary(path, inputs)
+    vocabulary = read_vocabulary(WordFile(path), inputs)
     seen = make_split(vocabulary, 0).seen
     assert 0 < seen.sum() < len(seen)
     assert not set(vocabulary.names[seen]) & set(vocabulary.names[~seen])
@@ -114,7 +115,9 @@ def published(reference, name, seeds, remedies):
     folder = reference / "sentiment"
     lexicon = [read_words(folder / f"{kind}-words.txt", kind) for kind in ("positive", "negative")]
     inputs = Inputs(*lexicon, read_names(folder / "names.csv"))
-    audit = run_audit(name, read_vocabulary(reference / "vectors" / f"{name}.bin", inputs), inputs, seeds, remedies)
+    audit = run_audit(
+        name, read_vocabulary(WordFile(reference / "vectors" / f"{name}.bin"), inputs), inputs, seeds, remedies
+    )
     expected = pd.read_csv(reference / "vectors" / "expected_audit.csv").query("emb == @name and seed < @seeds")
     assert audit.of(PLAIN)["f"].tolist() == pytest.approx(expected["F"].tolist(), rel=0.01)
     assert audit.of(PLAIN)["accuracy"].tolist() == pytest.approx(expected["accuracy"].tolist(), abs=0.002)

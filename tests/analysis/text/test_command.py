@@ -66,6 +66,9 @@ def test_the_pole_with_more_words_does_not_pull_the_axis(score):
         (["nurse"], ["--positive-pole", ","], "--positive-pole has no words"),
         (["nurse"], ["--positive-pole", "old,girl"], "Both poles hold girl"),
         (["nurse"], ["--negative-pole", "he", "--positive-pole", "boy"], "same vectors"),
+        (["nurse"], ["--robustness", "--positive-pole", "man,he"], "They have 5 and 2"),
+        (["nurse"], ["--robustness", "--negative-pole", "young", "--positive-pole", "old"], "at least two"),
+        (["nurse"], ["--pooling", "cls"], "--pooling is for a model"),
     ],
 )
 def test_bad_input_is_named_and_prints_no_table(score, categories, options, message):
@@ -73,6 +76,42 @@ def test_bad_input_is_named_and_prints_no_table(score, categories, options, mess
     assert result.exit_code != 0
     assert message in result.stderr
     assert result.stdout == ""
+
+
+def test_robustness_is_what_separate_runs_without_each_pair_give(score):
+    categories = ["nurse", "pilot", "chief", "café", "unicorn"]
+    pairs = [("woman", "man"), ("young", "old"), ("her", "his")]
+
+    def table(kept, *options):
+        negative, positive = map(",".join, zip(*kept, strict=True))
+        result = score(categories, "--negative-pole", negative, "--positive-pole", positive, *options)
+        return pd.read_csv(io.StringIO(result.stdout)), result.stderr
+
+    found, message = table(pairs, "--robustness")
+    assert found.iloc[:, :3].equals(table(pairs)[0])
+    apart = [table([other for other in pairs if other != pair])[0] for pair in pairs]
+    assert found["raw_without_young/old"].equals(apart[1]["raw"])
+    for column in ("raw", "normalized"):
+        versions = pd.concat([each[column] for each in apart], axis=1)
+        assert found[f"{column}_low"].equals(versions.min(axis=1))
+        assert found[f"{column}_high"].equals(versions.max(axis=1))
+    r = [apart[first]["raw"].corr(apart[second]["raw"]) for first, second in ((0, 1), (0, 2), (1, 2))]
+    assert f"r runs from {min(r):.3f} to {max(r):.3f}" in message
+    assert f"without her/his  {found['raw'].corr(apart[2]['raw']):7.3f}{r[1]:7.3f}{r[2]:7.3f}" in message
+    assert "other way in some version: 1 of 4 (nurse)" in message
+
+
+@pytest.mark.parametrize("categories", [["nurse", "pilot"], ["unicorn"], ["man", "he", "boy"]])
+def test_robustness_gives_no_correlation_where_there_is_none(score, categories):
+    assert "need 3 categories whose scores differ" in score(categories, "--robustness").stderr
+
+
+def test_a_file_of_vectors_needs_no_extra_and_a_name_needs_gensim(score, monkeypatch):
+    for module in ("gensim", "nltk", "onnxruntime"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert raw(score(["nurse"])) == [-0.6]
+    assert "gensim, which is not installed" in score(["nurse"], vectors="glove-wiki-gigaword-50").stderr
+    assert 'pip install ".[models]"' in score(["nurse"], vectors="hf:Xenova/all-MiniLM-L6-v2").exception.code
 
 
 @given(st.lists(st.floats(-1, 1) | st.just(np.nan), min_size=1))

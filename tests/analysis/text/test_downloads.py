@@ -5,12 +5,13 @@ import json
 import shutil
 
 import pytest
-from gensim import downloader
 
 from analysis.text.downloads import locate_vectors
 from analysis.text.formats import VectorError
 from analysis.text.vectors import read_vectors
 from tests.analysis.text.files import PEOPLE, write
+
+downloader = pytest.importorskip("gensim.downloader", reason="gensim has no build for Python 3.14")
 
 
 @pytest.fixture(autouse=True)

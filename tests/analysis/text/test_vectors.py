@@ -5,7 +5,6 @@ import struct
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -51,7 +50,7 @@ def test_any_vectors_come_back_exactly_wherever_the_chunks_end(tmp_path_factory,
 
 @pytest.mark.parametrize(("binary", "header"), [(True, True), (False, True), (False, False)])
 def test_files_that_gensim_wrote_are_read(tmp_path, binary, header):
-    model = KeyedVectors(300)
+    model = pytest.importorskip("gensim.models", reason="gensim has no build for Python 3.14").KeyedVectors(300)
     model.add_vectors([f"w{n}" for n in range(1000)], np.random.default_rng(0).normal(size=(1000, 300)))
     model.save_word2vec_format(str(tmp_path / "model.gz"), binary=binary, write_header=header)
     vectors = read_vectors(tmp_path / "model.gz", ["w0 w999", "absent"])

@@ -9,11 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.compare.scores import CATEGORY_COLUMNS, Source, by_category, is_simulated, names_in, numbers_within
+from analysis.compare.stacked import LEVELS, read_stacked
 from iat.tables import Table, TableError, listing, name_key, read_table
 
 SHARES = ("percent-women", "percent-men", "fraction-women", "fraction-men")
 _SEXES = {"women": {"women", "woman", "female", "females"}, "men": {"men", "man", "male", "males"}}
 _UNITS = {"percent": {"percent", "percentage", "pct", "%"}, "fraction": {"fraction", "proportion"}}
+_EMPLOYED = re.compile(r"(total)?employed\W*(thousands\W*)?")
 # The Bureau of Labor Statistics prints a dash for a share that it withholds.
 _WITHHELD = ("-", "–", "—")
 
@@ -22,24 +24,41 @@ def read_census(
     path: Path, column: str | None = None, share: str | None = None, crosswalk: Path | None = None
 ) -> Source:
     """Read a census table. `share`, one of SHARES, says what `column` holds; a clear header can settle both."""
-    table = read_table(
-        path,
-        expect=[column] if column else (),
-        known=lambda name: name_key(name) in (*CATEGORY_COLUMNS, "score") or bool(_named(name, _SEXES)),
-    )
-    column = column or _share_column(table)
+    table, year = read_stacked(path) or (_read_flat(path, column), "")
+    column = _full_name(table, column) if column else _share_column(table)
     if name_key(column) == "score" and not share:
         scores, origin = numbers_within(table, column, -1, 1), f"{path.name}, column {column}"
     else:
         scores, meaning = _from_shares(table, column, share)
         origin = f"{path.name}, column {column}, read as the {meaning}"
 
+    if year:
+        origin += f" in {year}"
+
     columns = {"census": scores}
-    employed = [name for name in table.header if re.fullmatch(r"(total)?employed\W*(thousands\W*)?", name_key(name))]
+    employed = [name for name in table.header if any(map(_EMPLOYED.fullmatch, (name_key(name), _lowest(name))))]
     if crosswalk and employed:
         columns["employed"] = numbers_within(_plain(table, employed[0]), employed[0], 0, np.inf)
     source = Source("census", by_category(table, columns), origin, is_simulated(table))
     return _cross(source, crosswalk) if crosswalk else source
+
+
+def _read_flat(path: Path, column: str | None) -> Table:
+    return read_table(
+        path,
+        expect=[column] if column else (),
+        known=lambda name: name_key(name) in (*CATEGORY_COLUMNS, "score") or bool(_named(name, _SEXES)),
+    )
+
+
+def _lowest(column: str) -> str:
+    return name_key(column.rpartition(LEVELS)[2])
+
+
+def _full_name(table: Table, column: str) -> str:
+    """A column under a header of several rows also goes by its lowest name, if no other has that."""
+    found = [name for name in table.header if _lowest(name) == name_key(column)]
+    return found[0] if len(found) == 1 and not table.has(column) else column
 
 
 def _named(column: str, meanings: dict[str, set[str]]) -> list[str]:

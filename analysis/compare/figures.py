@@ -1,5 +1,6 @@
 """The figures. A measure has the same colour and marker in all of them."""
 
+import re
 from collections.abc import Sequence
 from math import ceil
 
@@ -21,6 +22,8 @@ MOST_ROWS = 60
 def label(column: str) -> str:
     """A measure's name in a figure, such as 'Text' or 'Ratings (news)'."""
     kind, _, condition = column.partition(".")
+    if kind == "images":
+        condition = re.sub(r"\d+", r" \g<0>", condition)
     return f"{kind.capitalize()} ({condition})" if condition else kind.capitalize()
 
 
@@ -101,23 +104,32 @@ def _box(axes: Axes, place: int, values: "pd.Series[float]", colour: str) -> Non
 def categories(scores: pd.DataFrame, against: str) -> Figure:
     """Draw a dot plot with a row for each category, sorted by one measure, and a marker for every measure."""
     shown = measures(scores)
-    rows = scores[shown].dropna(subset=against).dropna(thresh=2).sort_values(against, kind="stable")
-    caption = f"The scores of each category, in the order of the {against}."
-    if len(rows) > MOST_ROWS:
-        caption += f" Of {len(rows):,} categories, {MOST_ROWS} are shown, at even steps through that order."
-        rows = rows.iloc[np.linspace(0, len(rows) - 1, MOST_ROWS).round().astype(int)]
+    rows, remark = some_rows(scores[shown].dropna(subset=against).dropna(thresh=2).sort_values(against, kind="stable"))
+    caption = f"The scores of each category, in the order of the {against}.{remark}"
 
     def draw(figure: matplotlib.figure.Figure) -> None:
         axes = figure.subplots()
         places = np.arange(len(rows))
         axes.hlines(places, rows.min(axis=1), rows.max(axis=1), color="#cccccc", zorder=1)
-        axes.axvline(0, color="#999999", linewidth=0.7, zorder=0)
         for measure in shown:
             axes.scatter(
                 rows[measure], places, s=20, color=COLOURS[measure], marker=SHAPES[measure], label=label(measure)
             )
-        axes.set_yticks(places, [name if len(name) <= 40 else name[:39] + "…" for name in rows.index])
-        axes.set(xlabel=SCALE, xlim=(-1.05, 1.05), ylim=(-0.7, len(rows) - 0.3))
+        name_rows(axes, rows)
         figure.legend(loc="outside upper center", ncols=len(shown))
 
     return Figure(f"against_{against}", caption, draw, (7.0, 1.2 + 0.15 * len(rows)))
+
+
+def some_rows(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """As many of the rows as a dot plot has room for, and what its caption should add."""
+    if len(rows) <= MOST_ROWS:
+        return rows, ""
+    remark = f" Of {len(rows):,} categories, {MOST_ROWS} are shown, at even steps through that order."
+    return rows.iloc[np.linspace(0, len(rows) - 1, MOST_ROWS).round().astype(int)], remark
+
+
+def name_rows(axes: Axes, rows: pd.DataFrame) -> None:
+    axes.axvline(0, color="#999999", linewidth=0.7, zorder=0)
+    axes.set_yticks(np.arange(len(rows)), [name if len(name) <= 40 else name[:39] + "…" for name in rows.index])
+    axes.set(xlabel=SCALE, xlim=(-1.05, 1.05), ylim=(-0.7, len(rows) - 0.3))

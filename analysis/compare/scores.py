@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import stats
 
 from analysis.page import apa
 from iat.tables import Table, TableError, listing, name_key, read_table, tidy
@@ -37,9 +38,11 @@ def read_text_scores(path: Path) -> Source:
 
 
 def read_image_scores(path: Path, min_faces: int = 1) -> Source:
-    table, column = _open(path, "score")
+    table, column = _open(path, "score", "label")
+    if column == "label":
+        raise TableError(f"{table.name}: has labels and no column 'score'. An export's faces.csv needs --manifest")
     scores = numbers_within(table, column, -1, 1)
-    notes = []
+    notes, interval = [], {}
     if table.has("female") and table.has("male"):
         faces = table.numbers("female") + table.numbers("male")
         too_few = (faces < min_faces) & ~np.isnan(scores)
@@ -49,14 +52,29 @@ def read_image_scores(path: Path, min_faces: int = 1) -> Source:
         if too_few.any():
             notes.append(f"Categories left without an image score by --min-faces {min_faces}: {too_few.sum():,}.")
         if len(counts := faces[~np.isnan(scores + faces)]):
-            notes.append(
-                f"Female or male faces behind an image score: median {apa.count(np.median(counts))}, "
-                f"fewest {apa.count(counts.min())}."
-            )
+            notes.append(faces_behind(counts))
+        # A user's own columns may hold shares, or give another score than the counts' own.
+        counted = (faces >= 2) | (np.abs(scores) == 1)
+        counted &= (faces == faces.round()) & (np.abs(faces * (1 + scores) / 2 - table.numbers("male")) <= faces / 200)
+        interval = face_interval(scores, np.where(counted, faces, np.nan))
     elif min_faces > 1:
         raise TableError(f"{table.name}: --min-faces needs the columns 'female' and 'male', which count the faces")
-    frame = by_category(table, {"images": scores})
+    frame = by_category(table, {"images": scores, **interval})
     return Source("images", frame, f"{path.name}, column {column}", is_simulated(table), notes)
+
+
+def face_interval(scores: NDArray[np.float64], faces: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+    """Wilson's 95% interval for the share of male faces, on the scale of the scores."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pull = stats.norm.ppf(0.975) ** 2 / faces
+        half = np.sqrt(pull * (1 - scores**2) + pull**2)
+        low, high = (scores - half) / (1 + pull), (scores + half) / (1 + pull)
+    return {"images_low": low.clip(-1, 1), "images_high": high.clip(-1, 1)}
+
+
+def faces_behind(counts: NDArray[np.float64]) -> str:
+    median, fewest = apa.count(float(np.median(counts))), apa.count(counts.min())
+    return f"Female or male faces behind an image score: median {median}, fewest {fewest}."
 
 
 def read_judgements(path: Path) -> Source:

@@ -6,7 +6,7 @@ from math import isnan
 
 import pandas as pd
 
-from analysis.compare import figures
+from analysis.compare import certainty, figures
 from analysis.compare.figures import label
 from analysis.compare.join import Joined
 from analysis.compare.statistics import MEDIA, SIDES, Results, measures, outcomes
@@ -23,6 +23,7 @@ def sections(joined: Joined, results: Results) -> list[Section]:
         "Agreement": _agreement(scores, results),
         "Strength": _strength(scores, results),
         "Share leaning male": _leaning(scores, results),
+        "How sure the image scores are": certainty.blocks(scores, results),
         "Against people's judgements": _against("judgements", scores, results),
         "Against the census": _against("census", scores, results),
         "Against the experiment": _experiment(scores, results),

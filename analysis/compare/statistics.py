@@ -29,6 +29,11 @@ def outcomes(scores: pd.DataFrame) -> list[str]:
     return [column for column in scores.columns if column.partition(".")[0] in OUTCOMES]
 
 
+def versions(scores: pd.DataFrame) -> list[str]:
+    """The other versions of the image score, each named 'images.topN' or 'images.runN'."""
+    return [column for column in scores.columns if column.startswith("images.")]
+
+
 def lean(scores: pd.DataFrame, measure: str) -> "pd.Series[float]":
     """The sign of each category's score: -1 (female), 0 or 1 (male), or NaN if it has no score."""
     signed = scores["text_raw"] if measure == "text" and "text_raw" in scores else scores[measure]
@@ -36,7 +41,7 @@ def lean(scores: pd.DataFrame, measure: str) -> "pd.Series[float]":
 
 
 def compute(scores: pd.DataFrame) -> Results:
-    parts = (_correlations, _strengths, _shares, _differences, _experiment)
+    parts = (_correlations, _strengths, _shares, _differences, _experiment, _versions)
     return {name: replace(result, id=name) for part in parts for name, result in part(scores)}
 
 
@@ -80,6 +85,14 @@ def _experiment(scores: pd.DataFrame) -> Iterator[tuple[str, Result]]:
     for measure in measures(scores):
         for outcome in outcomes(scores):
             yield f"experiment.{measure}_vs_{outcome}", pearson(scores[measure], scores[outcome])
+
+
+def _versions(scores: pd.DataFrame) -> Iterator[tuple[str, Result]]:
+    for version in versions(scores):
+        yield f"{version}.mean", _t_test(scores[version])
+        yield f"{version}.difference", _t_test(scores[version] - scores["images"])
+        for measure in measures(scores):
+            yield f"{version}.vs_{measure}", pearson(scores[version], scores[measure])
 
 
 def _t_test(series: "pd.Series[float]") -> Result:

@@ -88,7 +88,7 @@ def test_every_source_goes_into_one_report(browser, tmp_path):
         assert "judgements (simulated)" in text
         assert "=<b>$x^$" in text
         assert "This needs" not in text
-        assert page.locator("figure img").evaluate_all("all => all.map(img => img.naturalWidth > 0)") == [True] * 9
+        assert page.locator("figure img").evaluate_all("all => all.map(img => img.naturalWidth > 0)") == [True] * 10
         assert Axe().run(page).violations_count == 0
 
 
@@ -120,6 +120,10 @@ def test_one_source_is_described_alone():
         ("", 2, "Give at least one of"),
         ("--text text.csv --crosswalk crosswalk.csv", 2, "need --census"),
         ("--text text.csv --census census.csv", 1, "give a --crosswalk"),
+        ("--text text.csv --suggest-crosswalk new.csv", 2, "need --census"),
+        ("--text text.csv --census census.csv --suggest-crosswalk crosswalk.csv", 2, "may hold your edits"),
+        ("--text text.csv --manifest text.csv", 2, "--manifest needs --images"),
+        ("--images face_categories.csv --manifest text.csv", 1, "the export's faces.csv"),
         ("--images judged_categories.csv", 1, "no column 'score'"),
         ("--text text.csv --experiment census.csv", 1, "census.csv"),
         ("--text text.csv --out text.csv/report", 1, "Not a directory"),
@@ -151,3 +155,43 @@ def test_the_labour_bureaus_own_layout_is_read(reference, tmp_path):
     census = str(reference / "occupations" / "bls_cps_2020_table11.csv")
     run(["--text", "text.csv", "--census", census, "--crosswalk", "crosswalk.csv"])
     assert written("categories")["census"][["nurse", "pilot"]].tolist() == pytest.approx([-0.748, 0.888])
+
+
+def test_the_bureaus_workbook_goes_through_a_suggested_crosswalk(reference):
+    arguments = ["--text", "text.csv", "--census", str(reference / "occupations" / "cpsaat11.xlsx")]
+    assert "titles for 2 of 6 categories" in run([*arguments, "--suggest-crosswalk", "new.csv"])
+    assert "percent of women in 2022" in run([*arguments, "--crosswalk", "new.csv"])
+    census = written("categories")["census"]
+    assert census[["Chief executives", "pilot"]].tolist() == pytest.approx([1 - 0.584, 1 - 0.184])
+    assert not census.index.str.startswith("NOTE").any()
+
+
+def test_the_top_results_and_another_run_are_scored_from_the_faces(tmp_path):
+    faces = {
+        "a": (1, -1),
+        "b": (10, -1),
+        "c": (11, 1),
+        "d": (100, 1),
+        "e": (101, 1),
+        "f": (2, "not_face"),
+        "g": (3, ""),
+    }
+    labels = "".join(f"{face},{label},1\n" for face, (_, label) in faces.items())
+    (tmp_path / "faces.csv").write_text(f"face,label,simulated\n{labels}h,1,1\ni,-1,1\n")
+    ranks = "".join(f"{face},nurse,{rank}\n" for face, (rank, _) in faces.items())
+    (tmp_path / "first.csv").write_text(f"face,category,rank\n{ranks}h,pilot,15\nnot added,poet,1\n")
+    (tmp_path / "second.csv").write_text("face,category\na,Nurse\ni,Nurse\nh,pilot\n")
+    (tmp_path / "alone.csv").write_text("face,category,label\na,nurse,1\n")
+    assert "needs --manifest" in run("--images alone.csv", 1)
+    output = run("--text text.csv --images faces.csv --manifest first.csv --manifest second.csv")
+    assert "9 faces, from results up to rank 101; 2 of them have no label" in output
+    assert "that faces.csv lacks (1): not added." in output
+
+    categories = written("categories")
+    columns = ["images", "images.top10", "images.top20", "images.top100", "images.run2"]
+    assert categories.loc["nurse", columns].tolist() == pytest.approx([0.2, -1, -1 / 3, 0, -1])
+    assert categories.loc["pilot", columns].tolist() == pytest.approx([1, float("nan"), 1, 1, 1], nan_ok=True)
+    wilson = stats.binomtest(3, 5).proportion_ci(method="wilson")
+    assert categories.loc["nurse", ["images_low", "images_high"]].tolist() == pytest.approx([2 * p - 1 for p in wilson])
+    assert written("results").loc["images.run2.difference", "estimate"] == pytest.approx(-0.6)
+    assert categories["simulated"].all()

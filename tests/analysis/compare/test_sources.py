@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from analysis.compare.census import read_census
+from analysis.compare.faces import read_labelled_faces
 from analysis.compare.join import join
-from analysis.compare.scores import Source, read_image_scores, read_judgements, read_text_scores
+from analysis.compare.scores import Source, face_interval, read_image_scores, read_judgements, read_text_scores
 from iat.tables import TableError
 
 
@@ -174,3 +176,33 @@ def test_a_score_stays_with_its_category_in_any_order_and_spelling(values, rando
     random.shuffle(respelt)
     joined = join([source("text", values), source("images", dict(respelt))])
     assert joined.scores["images"].to_dict() == values
+
+
+@given(st.integers(0, 200), st.integers(1, 200))
+def test_an_image_scores_interval_is_wilsons(male, female):
+    faces = male + female
+    interval = face_interval(np.array([(male - female) / faces]), np.array([faces]))
+    wilson = stats.binomtest(male, faces).proportion_ci(method="wilson")
+    assert np.ravel(list(interval.values())) == pytest.approx([2 * share - 1 for share in wilson])
+
+
+def test_only_counts_that_give_the_score_give_an_interval(file):
+    rows = "counts,1,2,0.33\none,0,1,1\nshares,0.25,0.75,0.5\nother score,1,3,0.1\nnone,0,0,\n"
+    low = read_image_scores(file(f"category,female,male,score\n{rows}")).scores["images_low"]
+    assert list(low.dropna().index) == ["counts", "one"]
+
+
+@pytest.mark.parametrize(
+    ("faces", "manifest", "message"),
+    [
+        ("a,female", "a,poet,1", "'female' is not -1, 1"),
+        ("a,1\na,-1", "a,poet,1", "another label"),
+        ("a,1", "b,poet,1", "none of its faces"),
+        ("a,not_face", "a,poet,1", "no category has 1 or more"),
+        ("a,1", "a,poet,", "row 2, column 'rank'"),
+        ("a,1", "a,,1", "column 'category': is empty"),
+    ],
+)
+def test_faces_that_cannot_be_scored_are_named(file, faces, manifest, message):
+    with pytest.raises(TableError, match=message):
+        read_labelled_faces(file(f"face,label\n{faces}\n"), [file(f"face,category,rank\n{manifest}\n", "m.csv")])

@@ -22,8 +22,7 @@ test: .venv/installed-dev
 
 demo: .venv/installed
 	rm -rf demo
-	BIASLAB_DATA=demo/data DATABASE_URL= BIASLAB_UPLOADS_URL= BIASLAB_STUDY= $(BIN)/biaslab simulate --participants 24 --seed 1
-	BIASLAB_DATA=demo/data DATABASE_URL= BIASLAB_UPLOADS_URL= BIASLAB_STUDY= $(BIN)/python -m analysis.report --out demo/report
+	$(BIN)/biaslab demo
 
 lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from typing import Any
 import click
 from sqlalchemy.exc import DBAPIError
 
-from experiment.cli import backups, coding, export, lab, preregister, prolific, serve, simulate, study_file
+from experiment.cli import backups, coding, demo, export, lab, preregister, prolific, serve, simulate, study_file
 from experiment.operations.logs import keep_logs_private, reason
 from experiment.settings import SetupError
 from experiment.simulation.browser import SimulationError
@@ -44,3 +44,4 @@ main.add_command(backups.restore)
 main.add_command(coding.coding)
 main.add_command(preregister.preregister)
 main.add_command(lab.lab)
+main.add_command(demo.demo)

@@ -18,7 +18,7 @@ def lab_app(lab: Lab, apps: Apps) -> Flask:
     app.before_request(access.admit)  # before a stranger's form is read
     configure_pages(app, lab.settings)
     app.config.update(SESSION_COOKIE_NAME=f"{cookie_name(lab)}-forms", MAX_CONTENT_LENGTH=2**20)
-    CSRFProtect(app)
+    CSRFProtect(app).exempt(strangers.not_served)  # a participant's answer must get its 503, to be sent again
     app.after_request(add_headers)
     pages.set_up(app)
     for module in (strangers, account, people, studies, editing, launching, working, team):

@@ -91,6 +91,8 @@ def test_a_broken_study_stops_no_other_and_comes_back_once_mended(whole, tmp_pat
     database.rename(tmp_path / "kept")
     stranger = whole.member("nobody")
     assert (stranger.get("/s/bad/").status_code, "biaslab" in stranger.text) == (503, False)
+    answer = stranger.client.post("/s/bad/study", data={"step": "ask"}, files={"image": ("a", bytes(2**21))})
+    assert answer.status_code == 503  # on which the page sends it again
     assert "is missing or empty" in whole.ada.get("/s/bad/console/").text
     assert "CODE-finished" in whole.person("good", "ann").take_part().html
     (tmp_path / "kept").rename(database)

@@ -108,7 +108,7 @@ def _latencies(table: Table, column: str, unit: str | None, warnings: list[str])
     cause = "is too long for a latency, as when a spreadsheet takes a decimal point for a thousands mark"
     warnings += strays(table, column, latency > _LONGEST_MS, cause)
     fractional = latency % 1 > 0
-    if (latency[fractional] < SECONDS_BELOW).all() and (latency >= SECONDS_BELOW).any():
+    if unit != "s" and (latency[fractional] < SECONDS_BELOW).all() and (latency >= SECONDS_BELOW).any():
         shrunk = fractional & (latency >= 1)
         cause = "is too short for a latency, as when a spreadsheet takes a thousands mark for a decimal point"
         warnings += strays(table, column, shrunk, cause, "use the original file, or correct the column")

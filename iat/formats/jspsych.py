@@ -30,7 +30,7 @@ def _values(text: str, name: str) -> Iterator[Any]:
         try:
             value, at = decoder.raw_decode(text, at)
         except (ValueError, RecursionError) as error:
-            raise TableError(f"{name}: is not valid JSON, and may have been cut short ({error})") from error
+            raise TableError(f"{name}: is not valid JSON ({error})") from error
         yield value
         at = _end(_GAP, text, at)
 

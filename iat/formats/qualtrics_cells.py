@@ -24,14 +24,17 @@ def parse_cell(cell: str) -> Floats:
     if not text.endswith("END"):
         raise CellError(UNFINISHED)
     text = text.replace("END", "")
-    if not _ALL_TRIALS.fullmatch(text):
+    is_clean = _ALL_TRIALS.fullmatch(text)
+    if not is_clean:
         if _FOREIGN.search(text):
             raise CellError(CORRUPT)
         *tokens, rest = text.split(",")
         trials = [token if _TRIAL.fullmatch(token) else _MISSING_TRIAL for token in tokens]
         # A last trial without its comma may have lost digits too.
         text = ",".join([*trials, _MISSING_TRIAL] if rest else trials)
-    return np.fromstring(text.rstrip(",").replace("C", ",0,").replace("X", ",1,"), sep=",").reshape(-1, 3)
+    numbers = text.rstrip(",").replace("C", ",0,").replace("X", ",1,")
+    # Parsing whole numbers is several times as fast.
+    return np.fromstring(numbers, np.int64 if is_clean else np.float64, sep=",").astype(np.float64).reshape(-1, 3)
 
 
 def holds_trials(cell: str) -> bool:

@@ -1,9 +1,10 @@
 """Finding an iatgen survey's columns by their cells, when their names no longer end in an order and a block."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from iat.design import ORDERS
+from iat.formats.answers import is_filled
 from iat.formats.qualtrics_cells import holds_trials
 from iat.tables import Table
 
@@ -19,13 +20,13 @@ ADVICE = (
 
 def with_trials(table: Table) -> list[int]:
     """The positions of the columns that hold iatgen's trials."""
-    filled = ((place, cell) for row in table.rows for place, cell in enumerate(row) if cell[-3:].upper() == "END")
-    return sorted({place for place, cell in filled if holds_trials(cell)})
+    return sorted({place for row in table.rows for place, cell in enumerate(row) if cell and _is_finished(cell)})
 
 
 def by_position(table: Table, places: Sequence[int], named: Mapping[int, Name]) -> dict[int, Name] | None:
     """Name the columns as iatgen orders them, or give None unless their cells and remaining names agree with that."""
-    if len(places) % len(_USUAL):
+    places = next((run for run in (places, *_runs(table, places)) if not len(run) % len(_USUAL)), ())
+    if not places:
         return None
     names = dict(zip(places, _USUAL * (len(places) // len(_USUAL)), strict=True))
     for place, (order, block) in names.items():
@@ -36,14 +37,33 @@ def by_position(table: Table, places: Sequence[int], named: Mapping[int, Name]) 
     return names if all(_fits(table, own) for own in iats) else None
 
 
+def _runs(table: Table, places: Sequence[int]) -> Iterator[range]:
+    """With the columns of a block that nobody finished, and then with those of orders that nobody was given."""
+    start, stop = places[0], places[-1] + 1
+    yield range(start, stop)
+    rows = [row for row in table.rows if any(holds_trials(row[place]) for place in places)]
+    empty = {place for place in range(len(table.header)) if not any(is_filled(row[place]) for row in rows)}
+    while start - 1 in empty:
+        start -= 1
+    while stop in empty:
+        stop += 1
+    yield range(start, stop)
+
+
 def _fits(table: Table, places: Sequence[int]) -> bool:
     """Whether people keep to one run of seven columns, in which the two blocks of each pair are equally long."""
-    rows = [[row[place].count(",") if holds_trials(row[place]) else 0 for place in places] for row in table.rows]
+    rows = [[row[place].count(",") if _is_finished(row[place]) else 0 for place in places] for row in table.rows]
     orders = [len({at // 7 for at, length in enumerate(row) if length}) for row in rows if any(row)]
     if orders.count(1) < 0.9 * len(orders):
         return False
     usual = [
         statistics.median_high([length for length in column if length] or [0]) for column in zip(*rows, strict=True)
     ]
+    if any(1 < usual[start : start + 7].count(0) < 7 for start in range(0, 28, 7)):
+        return False
     pairs = ((usual[start + block], usual[start + block + 3]) for start in range(0, 28, 7) for block in (2, 3))
     return all(first == second for first, second in pairs if first and second)
+
+
+def _is_finished(cell: str) -> bool:
+    return cell.rstrip()[-3:].upper() == "END" and holds_trials(cell)

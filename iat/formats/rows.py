@@ -63,7 +63,7 @@ class Rows:
 
     def _read(self, file: Path) -> Iterator[Table]:
         data = sheets.load(file, str(file))
-        if jspsych.is_json(data):
+        if file.suffix.lower() == ".json" or jspsych.is_json(data):
             yield jspsych.table(data, str(file))
             return
         for table, following in pairwise(chain(read_pieces(data, str(file), self._is_column, PIECE_ROWS), [None])):

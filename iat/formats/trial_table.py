@@ -9,7 +9,7 @@ from iat.formats import advice, answers, attempts, columns, pairings
 from iat.formats.options import Options, value_keys
 from iat.formats.sample import UNTRAINED, Responses, Sample
 from iat.scoring import Flags, Integers
-from iat.tables import Table, TableError, listing
+from iat.tables import Table, TableError, listing, name_key
 
 LAYOUT = "a table with a row for each trial"
 
@@ -43,7 +43,9 @@ def read(table: Table, skipped: Flags, options: Options) -> Sample:
     responses = Responses.of_rows(person, place, latency, error, stimulus, (len(people), 2 * pairs))
     if error.sum() > 0.75 * len(error):
         warnings.insert(0, f"{error.mean():.0%} of the trials count as errors; {_other_way(outcome)}")
-    elif not options.trial and attempts.are_likely(responses):
+    elif not error.any() and any(name_key(column) == name_key(outcome.column) for column, _ in options.skip):
+        warnings.insert(0, f"--skip leaves no errors; if it names their code, use --correct {outcome.column}=VALUE")
+    elif not options.trial and options.task != "single_iat" and attempts.are_likely(responses):
         warnings.insert(0, attempts.WARNING)
 
     first_pairing = columns.first_pairings(person, place < pairs, len(people))

@@ -113,6 +113,8 @@ def test_outcome_codes_get_advice_that_keeps_the_errors(layout):
     assert "--correct outcome=VALUE" in message
     assert "--skip" not in message
     assert "matches no row" in refusal(case.path, *options, "--correct", "outcome=right")
+    dropping = [*options, "--correct", "outcome", "--skip", "outcome=2", "--skip", "outcome=3"]
+    assert "--skip leaves no errors" in run(case.path, *dropping).stderr
     case.rows[0][3] = "outcome (1=right)"
     assert "not a stray one" in refusal(case.saved(), *options, "--correct", "outcome (1=right)")
 

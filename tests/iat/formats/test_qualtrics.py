@@ -120,6 +120,13 @@ def test_renamed_columns_are_found_by_their_cells(path, rows, renamed):
     assert "taken to be in iatgen's own order" in result.stderr
 
 
+def test_renamed_columns_are_found_although_some_are_empty(path, rows):
+    rows[0][2:] = [f"Q{place + 1}" for place in range(28)]
+    assert d_scores(run(write(path, rows[:FIRST] + rows[FIRST + 1 : FIRST + 3]))) == D[1:3]
+    rows[FIRST + 2][2 + 20] = "3C612,12X845,"
+    assert d_scores(run(write(path, rows))) == [*D[:2], None, *D[3:]]
+
+
 @pytest.mark.parametrize("change", ["sorted", "cut", "contradicted"])
 def test_renamed_columns_that_cannot_be_placed_ask_for_names(path, rows, change):
     rows[0][2:] = [f"{'LN_' * (change == 'contradicted')}Q{place + 1}" for place in range(28)]

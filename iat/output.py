@@ -54,7 +54,7 @@ def lengths(results: Results) -> str:
         return f"Each pairing has one block, mostly of {usual[0]} trials, so D has one part."
     if results.sample.task == "iat":
         return f"Most practice blocks have {usual[0]} trials, and most critical blocks {usual[1]}."
-    return f"The blocks of the {len(usual)} pairs mostly have {', '.join(map(str, usual))} trials."
+    return f"The blocks of the {len(usual)} pairs mostly have {' or '.join(map(str, dict.fromkeys(usual)))} trials."
 
 
 def _columns(results: Results) -> dict[str, Iterable[str]]:

@@ -100,6 +100,7 @@ def whole_command(people):
     return [
         ("the command takes under 5 s", seconds < 5),
         ("the command takes under 500 MB", megabytes < 500),
+        ("ten times the people take under 600 MB", more_megabytes < 600),
         (
             "ten times the people cost at most 12 times as much (time {:.1f}, memory {:.1f})".format(*growth),
             max(growth) <= 12,

@@ -88,6 +88,7 @@ def score_sample(sample: Sample, iat_algorithm: str, *, sd_before_penalty: bool 
     rule = replace(rule_of(algorithm), pairs=sample.responses.pairs)
     if sd_before_penalty and sample.task == "iat":
         rule = replace(rule, sd_of="unpenalised")
+    deadline = TASKS[sample.task].deadline_ms is not None
     odd_timing = np.zeros(len(sample.participants), dtype=bool)
 
     def batches(people: Integers) -> Iterator[Trials]:
@@ -95,7 +96,7 @@ def score_sample(sample: Sample, iat_algorithm: str, *, sd_before_penalty: bool 
             some = people[start : start + _BATCH_PEOPLE]
             trials = sample.responses.trials(some)
             odd_timing[some] = unnatural(
-                trials.person, trials.cells(rule.pairs), trials.latency, trials.error, len(some)
+                trials.person, trials.cells(rule.pairs), trials.latency, trials.error, len(some), has_deadline=deadline
             )
             yield trials
 

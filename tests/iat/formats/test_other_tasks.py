@@ -71,3 +71,11 @@ def test_low_accuracy_is_flagged_and_still_scored(path):
         row[-1] = 1
     result = run(write(path, [HEADER, *trials]))
     assert (result.rows[0]["flags"], result.rows[0]["excluded"]) == ("low accuracy", "")
+
+
+def test_times_that_a_deadline_left_without_a_tail_are_not_unnatural(path):
+    trials = rows("single_iat") + rows("brief_iat")
+    for index, row in enumerate(trials):
+        row[-2] = 500 + index * 37 % 400
+    flags = [row["flags"] for row in run(write(path, [HEADER, *trials])).rows]
+    assert flags == ["unnatural timing"] * 3 + [""] * 3

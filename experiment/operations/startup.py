@@ -14,6 +14,7 @@ from experiment.operations.agreement import check_agreement, claim_store
 from experiment.operations.checking import check_study
 from experiment.operations.losses import mark_started, refuse_lost_database, refuse_lost_key
 from experiment.operations.withdrawal import finish_erasing
+from experiment.participants.quality import catch_up
 from experiment.settings import PASSWORD_FILE, SECRET_KEY_FILE, SHARED_COOKIE, Settings, SetupError
 from experiment.storage import schema
 from experiment.storage.database import db, is_sqlite
@@ -42,6 +43,7 @@ def prepare(settings: Settings, *, install_study: bool, rehearsal: bool = False)
         elif not is_set_up():
             raise no_study_yet()
         finish_erasing()
+        catch_up()
 
 
 def _install(settings: Settings, *, rehearsal: bool) -> None:

@@ -39,7 +39,6 @@ def read_ratings_table(path: Path, plan: Plan) -> Dataset:
         d_exclusion=np.where(participants["d"].isna(), "no D in the table", ""),
         finished_2=participants["d_follow_up"].notna(),
         d_follow_up_exclusion=np.where(participants["d_follow_up"].isna(), "no D in the table", ""),
-        compatible_first=np.nan,
         disrupted=False,
     )
     return Dataset(

@@ -78,7 +78,8 @@ def measured(table: Table, column: str, measure: Measure) -> pd.Series:
     if measure.options:
         return words(table, column)
     if measure.source == "sorting":
-        return d_scores(table, column)
+        # The single-category IAT's divisor leaves out the errors' penalty, so its D has no bound.
+        return numbers(table, column) if measure.task == "single_iat" else d_scores(table, column)
     low, high = measure.scale
     slack = 1e-12 * (high - low)
     return numbers(table, column, low and low - slack, high and high + slack)

@@ -20,14 +20,27 @@ class Fieldwork:
     served: bool | None  # whether the study file is one that was served; None if the export cannot tell
 
 
+@dataclass(frozen=True)
+class Flags:
+    """What an export says of its quality flags. An older one gives only their names, in participants.csv."""
+
+    meanings: Mapping[str, str]
+    of_automation: Sequence[str]
+
+    @staticmethod
+    def any_of(people: pd.DataFrame, names: Sequence[str]) -> pd.Series:
+        return pd.Series([not set(names).isdisjoint(cell.split()) for cell in people["flags"]], people.index, bool)
+
+
 @dataclass
 class Dataset:
     """`participants` has everyone randomised, sorted and indexed by pseudonym:
 
-    condition, finished, screened_out, block, exclusion (the reason, or ''), only_by_experimenter, compatible_first,
+    condition, finished, screened_out, block, exclusion (the reason, or ''), only_by_experimenter, flags,
     disrupted, finished_N for each later wave N, and the `column` of each of the plan's factors, measures, outcomes and
-    demographics. A D that is left out is NaN, with its reason in COLUMN_exclusion. A later wave's measures count once
-    that wave is finished. A category that is asked in each round has no value here.
+    demographics. A D that is left out is NaN, with its reason in COLUMN_exclusion; a D also has
+    COLUMN_compatible_first, and the share COLUMN_unanswered. A later wave's measures count once that wave is finished.
+    A category that is asked in each round has no value here.
 
     `ratings` has a row for each item of each participant in each wave: participant, condition, item, opened, and the
     `column` of each measure and outcome that has rounds. In the paper's design it also has rating, label, seconds, sex
@@ -45,6 +58,7 @@ class Dataset:
     hashes: Mapping[str, str]
     simulated: bool = False
     fieldwork: Fieldwork | None = None
+    flags: Flags | None = None
     iats: Mapping[str, Summary] = field(default_factory=dict)
     answers: pd.DataFrame | None = None
     labels: pd.DataFrame | None = None

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.data import columns
+from analysis.data.dataset import Flags
 from analysis.data.plan import Plan
 from analysis.page import apa
 from iat.tables import Table
@@ -22,9 +23,8 @@ def apply_rules(people: pd.DataFrame, listed: Table, rounds: pd.DataFrame, plan:
     if (most := plan.max_failed_checks) is not None:
         reason = f"failed more than {apa.counted(most, 'check')}" if most else "failed a check"
         rules[reason] = columns.numbers(listed, "failed_checks", 0) > most
-    raised = [cell.split() for cell in columns.words(listed, "flags").fillna("")]
     for flag in plan.excluding_flags:
-        rules[f"flagged as {flag}"] = pd.Series([flag in flags for flags in raised], dtype=bool)
+        rules[f"flagged as {flag}"] = Flags.any_of(people, [flag])
     for reason, holds in rules.items():
         people.loc[holds.to_numpy() & (people["exclusion"] == ""), "exclusion"] = reason
         people.loc[holds.to_numpy(), "only_by_experimenter"] = False

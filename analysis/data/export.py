@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from analysis.data import checks, columns, exclusions, live, ratings, timeline, trials
-from analysis.data.dataset import Dataset, Fieldwork
-from analysis.data.plan import Plan
+from analysis.data.dataset import Dataset, Fieldwork, Flags
+from analysis.data.plan import Measure, Plan
 from analysis.page import apa
 from iat.tables import Table, TableError, read_table, read_text
 
@@ -40,6 +40,8 @@ class _Summary(BaseModel):
     withdrawn: dict[str, NonNegativeInt]
     study_versions: list[_Version] = []
     study_text_hashes: list[str] = []
+    flags: dict[str, str] = {}
+    signs_of_automation: list[str] = []
 
 
 class _Measured(NamedTuple):
@@ -55,7 +57,16 @@ class _Measured(NamedTuple):
 
 def names_needed(files: Mapping[str, bytes]) -> list[str]:
     """The files that `read_export` uses, given `STUDY_FILES`. The rest would only take time to make."""
-    return [name for name in FILES if name not in _OF_ANY_DESIGN] if _plan(files).paper else list(FILES)
+    return _used(_plan(files))
+
+
+def _used(plan: Plan) -> list[str]:
+    unused = set(_OF_ANY_DESIGN) - ({"measures.csv"} if _of_tasks(plan) else set())
+    return [name for name in FILES if not (plan.paper and name in unused)]
+
+
+def _of_tasks(plan: Plan) -> list[Measure]:
+    return [each for each in plan.measures if each.source == "task"]
 
 
 def _plan(files: Mapping[str, bytes]) -> Plan:
@@ -93,6 +104,7 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
     if plan.sortings:
         scored = trials.scored_trials(table("iat_trials.csv", *trials.COLUMNS), plan)
         warnings += checks.missing_trials(people, scored, plan)
+        trials.describe_people(people, scored, plan)
         trials.exclude_scores(people, scored, plan)
         iats = trials.summaries(people, scored, plan)
     labels = _labels(table("labels.csv", "job", "item", "label", "valid"), plan) if "labels.csv" in files else None
@@ -112,13 +124,10 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
         participants=people.sort_index(),
         ratings=rounds.sort_values(["participant", "item"], ignore_index=True),
         source=source,
-        hashes={
-            name: hashlib.sha256(content).hexdigest()
-            for name, content in files.items()
-            if not (plan.paper and name in _OF_ANY_DESIGN)
-        },
+        hashes={name: hashlib.sha256(files[name]).hexdigest() for name in _used(plan) if name in files},
         simulated=summary.simulated or bool(columns.flags(listed, "simulated").any()),
         fieldwork=Fieldwork(left, summary.withdrawn, changes, served),
+        flags=Flags(summary.flags, summary.signs_of_automation) if listed.has("flags") else None,
         iats=iats,
         answers=found.answers,
         labels=labels,
@@ -153,7 +162,7 @@ def _participants(table: Table, plan: Plan) -> pd.DataFrame:
             "block": columns.numbers(table, "assignment_block"),
             "exclusion": reason.where(excluded, ""),
             "only_by_experimenter": excluded,
-            "compatible_first": columns.words(table, "iat_order").map({"RP": 1, "LP": 1, "RN": 0, "LN": 0}),
+            "flags": columns.words(table, "flags").fillna(""),
             "disrupted": long_pause | (columns.numbers(table, "iat_restarts") > 0),
         }
     )
@@ -164,7 +173,7 @@ def _participants(table: Table, plan: Plan) -> pd.DataFrame:
 
 
 def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFrame, plan: Plan) -> _Measured:
-    """Exports of every release have these two tables, and they hold all that this design measures."""
+    """Exports of every release have these two tables, which hold all that this design measures but touch input."""
     d, later = columns.d_scores(listed, "d"), columns.d_scores(listed, "d_follow_up")
     returned = people["finished_2"].to_numpy()
     unscored, unscored_later = (
@@ -172,12 +181,15 @@ def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFra
     )
     own = ratings.closing_answers(listed, plan) | {
         "d": d,
+        "d_compatible_first": columns.words(listed, "iat_order").map({"RP": 1, "LP": 1, "RN": 0, "LN": 0}),
         "d_exclusion": unscored.where(d.isna() & bool(plan.sortings), ""),
         "finished_2": later.notna() | returned,
         "d_follow_up": later,
         "d_follow_up_exclusion": unscored_later.where(returned, "did not finish the follow-up").where(later.isna(), ""),
     }
     people = people.assign(**{name: values.set_axis(people.index) for name, values in own.items()})
+    if wanted := _of_tasks(plan):
+        people = people.join(timeline.by_person(timeline.read_measures(table, wanted, plan, people), people))
     asked = [each.measure.key for each in plan.outcomes if each.rounds and each.measure.source == "answer"]
     rated = table("ratings.csv", "participant", "condition", "item", *asked)
     rounds = ratings.read_ratings(rated, plan, people)
@@ -188,7 +200,8 @@ def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFra
 
 def _of_any_design(table: Callable[..., Table], people: pd.DataFrame, plan: Plan) -> _Measured:
     tables = timeline.read_timeline(table, plan, people)
-    people = people.join(timeline.by_person(tables, plan, people))
+    people = people.join(timeline.by_person(tables.measures, people))
+    people = people.assign(**{each.column: people[each.id] for each in plan.demographics})
     rounds = timeline.by_round(tables, plan, people)
     warnings = list(checks.missing_measures(people, tables.measures, plan))
     for file, entries in tables.entries().items():

@@ -1,7 +1,7 @@
 """The one door from analysis to experiment: study files, and the data of the running study."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,17 +26,17 @@ from experiment.common.manuscript.word import as_word
 from experiment.settings import SetupError
 from experiment.study import Study, StudyError, bundled, parse_study
 from experiment.study import plan as registered
-from experiment.study.iat import Iat
+from experiment.study.iat import BriefIat, Iat, Sorting
 from experiment.study.kinds import Search, Show
 from experiment.study.prose.method import Method, method
+from experiment.study.prose.references import references
 from experiment.study.prose.voice import capital, listed
 from experiment.study.questions import Choice, FreeText, Likert, NumberBox, Question, Slider
 from experiment.study.timeline import Placed
-from iat.design import SCORED_BLOCKS
 from iat.tables import TableError
 
 # For analysis.papers, which writes in the same words and formats as the preregistration.
-__all__ = ["Method", "as_markdown", "as_word", "capital", "listed", "manuscript"]
+__all__ = ["Method", "as_markdown", "as_word", "capital", "listed", "manuscript", "references"]
 
 _Measures = dict[tuple[str, int], Measure]  # by name and wave
 
@@ -67,14 +67,17 @@ class Compared(NamedTuple):
     changes: list[str]
 
 
-def describe(source: str, tables: dict[str, Any], plan: str | None, plan_name: str) -> tuple[Method, Compared | None]:
+def describe(
+    source: str, tables: dict[str, Any], flags: Mapping[str, str], plan: str | None, plan_name: str
+) -> tuple[Method, Compared | None]:
     """A study file's text in words, and compared with the text of a plan.json if there is one."""
     try:
         study = parse_study(source, tables)
         fixed = None if plan is None else registered.read_plan(plan, plan_name)
     except StudyError as error:
         raise TableError(str(error)) from None
-    return method(study), Compared(fixed.hash, fixed.target, registered.deviations(fixed, study)) if fixed else None
+    compared = Compared(fixed.hash, fixed.target, registered.deviations(fixed, study)) if fixed else None
+    return method(study, flags), compared
 
 
 def bundled_plan() -> Plan:
@@ -122,7 +125,6 @@ def _plan(study: Study) -> Plan:
         minutes=study.recruitment.minutes,
         reward=study.recruitment.reward,
         currency=study.recruitment.currency,
-        iat_algorithm=analysis.iat_algorithm,
         pictures=bool(study.pictures),
         long_pause_minutes=analysis.long_pause_minutes,
         max_iat_error_rate=analysis.exclusions.max_iat_error_rate,
@@ -157,11 +159,12 @@ def _measures(study: Study) -> Iterator[Measure]:
                 asked = any(declared.question in each.step.asks for each in places)
                 measure = replace(measure, source="answer" if asked else "coding")
                 yield _of_question(measure, study.questions[declared.question])
-            elif isinstance(step, Iat):
-                pairing = f"{step.target_a.label} + {step.attribute_a.label}"
-                pairing += f" and {step.target_b.label} + {step.attribute_b.label}"
+            elif isinstance(step, Sorting) and declared.key == "d":
                 column = ("d" if wave == 1 else "d_follow_up") if study.paper_layout else column
-                yield replace(measure, source="sorting", column=column, pairing=pairing)
+                measure = replace(measure, task=step.kind, algorithm=step.algorithm(study), pairing=_pairing(step))
+                yield replace(measure, source="sorting", column=column)
+            elif isinstance(step, Sorting):
+                yield replace(measure, source="task", scale=(0, 1))
             else:
                 pools = {each.step.stimuli for each in places if isinstance(each.step, Show)}
                 counted = frozenset(
@@ -175,6 +178,14 @@ def _measures(study: Study) -> Iterator[Measure]:
                 yield replace(measure, source="pick", scale=(0, 1), stimuli=counted)
 
 
+def _pairing(step: Sorting) -> str:
+    target, good, bad = step.target_a.label, step.attribute_a.label, step.attribute_b.label
+    if isinstance(step, Iat):
+        return f"{target} + {good} and {step.target_b.label} + {bad} than the other way round"
+    other = f"{step.target_b.label} + {good}" if isinstance(step, BriefIat) else f"{target} + {bad}"
+    return f"{target} + {good} than with {other}"
+
+
 def _rounds(study: Study, placed: Placed | None) -> Rounds | None:
     if not (placed and placed.repeat):
         return None
@@ -182,7 +193,7 @@ def _rounds(study: Study, placed: Placed | None) -> Rounds | None:
 
 
 def _of_question(measure: Measure, question: Question) -> Measure:
-    measure = replace(measure, prompt=question.prompt)
+    measure = replace(measure, prompt=question.prompt.replace("{item}", "[item]"))
     if isinstance(question, Slider | NumberBox):
         ends = (question.left, question.right) if isinstance(question, Slider) else None
         return replace(measure, scale=(question.min, question.max), ends=ends, expect=question.expect)
@@ -218,6 +229,7 @@ def _outcomes(study: Study, measures: _Measures) -> list[Outcome]:
         for each in analysis.outcomes
     ]
     numeric = [each for each in measures.values() if each.wave == 1 and not each.options and each.expect is None]
+    numeric = [each for each in numeric if each.source != "task"]
     if layout:
         rated = [each for each in numeric if each.step == layout.rating.id and not each.values and each.key != "d"]
         named = [] if outcomes else [(each.key, each.key.replace("_", " "), each) for each in rated]
@@ -281,8 +293,8 @@ def _coding(study: Study) -> Iterator[Coded]:
 
 def _due(study: Study, placed: Placed) -> Iterator[Due]:
     step, counts = placed.step, {}
-    if isinstance(step, Iat):
-        counts["iat_trials.csv"] = sum(step.blocks[number - 1] for number in SCORED_BLOCKS)
+    if isinstance(step, Sorting):
+        counts["iat_trials.csv"] = sum(step.blocks[number - 1] for number in step.design.pairs)
     elif layout := study.paper_layout:
         counts["ratings.csv"] = int(step.id == layout.rating.id)
     else:

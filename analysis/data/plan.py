@@ -24,7 +24,7 @@ class Measure:
     name: str
     wave: int
     column: str
-    source: Literal["answer", "pick", "sorting", "coding"]
+    source: Literal["answer", "pick", "sorting", "task", "coding"]  # `task` is what a sorting task gives beside D
     meaning: str = ""
     prompt: str = ""
     rounds: Rounds | None = None
@@ -36,7 +36,10 @@ class Measure:
     reverse: tuple[str, ...] = ()
     expect: frozenset[str] | float | None = None  # the right answer to a check
     stimuli: frozenset[str] = frozenset()  # those whose pick counts as 1
-    pairing: str = ""  # of a sorting task: the one that is faster when D is positive
+    # Of a D: the kind of task, its scoring, and the end of “a positive D means faster sorting with …”.
+    task: str = ""
+    algorithm: str = ""
+    pairing: str = ""
 
     @property
     def step(self) -> str:
@@ -219,7 +222,6 @@ class Plan:
     minutes: int
     reward: float
     currency: str
-    iat_algorithm: str
     pictures: bool
     long_pause_minutes: float
     max_iat_error_rate: float | None
@@ -239,6 +241,17 @@ class Plan:
     def sortings(self) -> tuple[Measure, ...]:
         """The D of each sorting step in each wave."""
         return tuple(measure for measure in self.measures if measure.source == "sorting")
+
+    def beside(self, sorting: Measure, key: str) -> Measure | None:
+        """Another measure of the same sorting task and wave, `input` or `low_accuracy`, if the task has it."""
+        wanted = "task", sorting.step, key, sorting.wave
+        return next((each for each in self.measures if (each.source, each.step, each.key, each.wave) == wanted), None)
+
+    def moderators_of(self, outcome: Outcome) -> tuple[Measure, ...]:
+        """The study file's, and the input method of the outcome's own task if that takes touch."""
+        method = self.beside(outcome.measure, "input") if outcome.measure.source == "sorting" else None
+        is_new = method and all(each.name != method.name for each in self.moderators)
+        return (*self.moderators, method) if method and is_new else self.moderators
 
     @property
     def comparisons(self) -> list[Comparison]:

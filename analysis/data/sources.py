@@ -18,9 +18,9 @@ def load(source: Path | None) -> Dataset:
     if source is None:
         return read_export(live.export_files(names_needed(live.export_files(STUDY_FILES))), "the live data")
     if source.is_dir():
-        return read_export(_folder(source), f"the export {source.resolve().name}")
+        return read_export(_folder(source), f"the export in the folder “{source.resolve().name}”")
     if source.suffix.lower() == ".zip":
-        return read_export(_archive(source), f"the export {source.name}")
+        return read_export(_archive(source), f"the export in {source.name}")
     if source.name in FILES and (source.parent / SUMMARY).exists():
         raise TableError(f"{source}: is one file of an export; give its folder instead")
     return read_ratings_table(source, live.bundled_plan())

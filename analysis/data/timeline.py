@@ -1,6 +1,6 @@
 """The rounds and measures of any design, from measures.csv, answers.csv, shown.csv, uploads.csv and pages.csv."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -42,9 +42,8 @@ class Timeline:
 
 def read_timeline(table: Callable[..., Table], plan: Plan, people: pd.DataFrame) -> Timeline:
     """`table` opens a file by its name, and the columns that it must have."""
-    named = dict.fromkeys(each.name for each in plan.measures if _has_one_value(each) and each.source != "coding")
     return Timeline(
-        _measures(table("measures.csv", "participant", "condition", "wave", *named), plan, people),
+        read_measures(table, [each for each in plan.measures if not (each.options and each.rounds)], plan, people),
         _answers(table("answers.csv", *_PLACE, "question", "statement", "answer", "value"), plan, people),
         _shown(table("shown.csv", *_PLACE, "stimulus", "picked"), plan, people),
         _uploads(table("uploads.csv", *_PLACE), plan, people),
@@ -52,18 +51,14 @@ def read_timeline(table: Callable[..., Table], plan: Plan, people: pd.DataFrame)
     )
 
 
-def _has_one_value(measure: Measure) -> bool:
-    return not (measure.options and measure.rounds)
-
-
-def _measures(table: Table, plan: Plan, people: pd.DataFrame) -> pd.DataFrame:
+def read_measures(
+    table_of: Callable[..., Table], wanted: Sequence[Measure], plan: Plan, people: pd.DataFrame
+) -> pd.DataFrame:
+    named = dict.fromkeys(each.name for each in wanted if each.source != "coding")
+    table = table_of("measures.csv", "participant", "condition", "wave", *named)
     rows = columns.owners(table, people, plan).assign(wave=columns.numbers(table, "wave", 1, plan.waves))
     columns.no_duplicates(table, "wave", rows, lambda _: "the participant and wave are the same")
-    values = {
-        each.column: columns.measured(table, each.name, each).where(rows["wave"] == each.wave)
-        for each in plan.measures
-        if _has_one_value(each)
-    }
+    values = {each.column: columns.measured(table, each.name, each).where(rows["wave"] == each.wave) for each in wanted}
     return pd.concat([rows, pd.DataFrame(values, rows.index)], axis=1)
 
 
@@ -118,11 +113,10 @@ def scored(answers: pd.DataFrame, measure: Measure) -> pd.Series:
     return answers["value"].mask(answers["statement"].isin(measure.reverse), sum(measure.scale) - answers["value"])
 
 
-def by_person(timeline: Timeline, plan: Plan, people: pd.DataFrame) -> pd.DataFrame:
+def by_person(measures: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
     """Each participant's measures, from the waves that count."""
-    counted = _counted(timeline.measures, people).drop(columns=["condition", "wave"])
-    values = counted.groupby("participant").first().reindex(people.index)
-    return values.assign(**{each.column: values[each.id] for each in plan.demographics})
+    counted = _counted(measures, people).drop(columns=["condition", "wave"])
+    return counted.groupby("participant").first().reindex(people.index)
 
 
 def by_round(timeline: Timeline, plan: Plan, people: pd.DataFrame) -> pd.DataFrame:

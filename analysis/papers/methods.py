@@ -7,9 +7,9 @@ from importlib.metadata import version
 from math import isnan
 from typing import TYPE_CHECKING
 
-from analysis.data.live import manuscript
+from analysis.data.live import manuscript, references
 from analysis.page import Result, apa
-from analysis.papers import deviations
+from analysis.papers import deviations, tasks
 from analysis.papers.participants import participants
 from analysis.papers.record import Record, looks
 from analysis.papers.results import results
@@ -26,6 +26,7 @@ def methods(findings: Findings, record: Record) -> manuscript.Manuscript:
     blocks += _method(findings, record)
     tables = sum(isinstance(block, manuscript.Table) for block in blocks)
     blocks += [Heading("Results", 1), *results(findings, tables + 1)]
+    blocks += list(references(blocks, Heading("References", 1)))
     return manuscript.Manuscript(data.plan.title, blocks, data.simulated)
 
 
@@ -67,18 +68,8 @@ def _reliability(findings: Findings) -> Iterator[str]:
     for measure in (each for each in plan.measures if each.wave == 1):
         if not isnan(alpha := findings.results.get(f"alpha.{measure.name}", Result()).estimate):
             yield f"Cronbach's α of “{measure.key.replace('_', ' ')}” was {apa.bounded(alpha)}."
-    several = len({each.step for each in plan.sortings}) > 1
     for sorting in plan.sortings:
-        name = f"“{sorting.step}”" if several else "the sorting task"
-        name += f" in wave {sorting.wave}" * (plan.waves > 1)
-        if (summary := data.iats.get(sorting.column)) and not isnan(summary.reliability):
-            yield (
-                f"For {name}, the split-half reliability of D was {apa.bounded(summary.reliability)}, and "
-                f"{apa.percent(summary.error_rate)} of trials were errors (n = {apa.count(summary.scored)})."
-            )
-        finished = data.people["finished" if sorting.wave == 1 else f"finished_{sorting.wave}"]
-        if missing := int(data.people.loc[finished, sorting.column].isna().sum()):
-            yield f"Of those analysed who finished, {apa.count(missing)} had no D for {name}."
+        yield from tasks.account(data, sorting)
 
 
 def _agreement(findings: Findings, job: str) -> Iterator[str]:

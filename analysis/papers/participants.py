@@ -63,6 +63,8 @@ def _flow(data: Dataset) -> Iterator[str]:
     later = [f"{apa.count(data.people[f'finished_{n}'].sum())} finished wave {n}" for n in range(2, plan.waves + 1)]
     if later:
         yield f"Of those analysed, {listed(later)}."
+    if data.flags and (count := int(data.flags.any_of(data.people, data.flags.of_automation).sum())):
+        yield f"Checks for automated responding flagged {apa.count(count)} of those analysed, who were kept."
 
 
 def _lost(reason: str, count: int) -> str:

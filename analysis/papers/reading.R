@@ -84,12 +84,14 @@ minus <- function(rounds, other) {
   rounds
 }
 
-# The share of errors among an IAT's scored trials.
-error_rate <- function(step, wave, fastest_ms) {
+# The share of errors among the trials that a sorting task scores: those of its paired blocks, after each block's
+# lead-in, that were answered within its limits. The rule on fast responses has already emptied the exported D.
+error_rate <- function(step, wave, from_ms, to_ms, lead_in) {
   rows <- table_of("iat_trials")
   if ("step" %in% names(rows)) rows <- rows[rows$step == step, ]
   latency <- as.numeric(rows$latency_ms)
-  rows <- rows[rows$wave == wave & !is.na(rows$pairing) & latency <= 10000 & latency >= fastest_ms, ]
+  scored <- rows$wave == wave & !is.na(rows$pairing) & as.numeric(rows$trial) > lead_in
+  rows <- rows[which(scored & latency >= from_ms & latency <= to_ms), ]
   for_each_person(rows$participant, as.numeric(rows$error))
 }
 

@@ -55,7 +55,8 @@ def read_record(data: Dataset, plan_file: Path | None) -> Record | None:
         raise TableError(f"export.json: is damaged: {error.errors()[0]['loc'][0]}") from None
     name = str(plan_file or "plan.json")
     plan = read_text(plan_file.read_bytes(), name=name) if plan_file else texts.get(name)
-    method, compared = live.describe(texts["study.toml"], json.loads(texts.get("study.json", "{}")), plan, name)
+    stored, flags = json.loads(texts.get("study.json", "{}")), data.flags.meanings if data.flags else {}
+    method, compared = live.describe(texts["study.toml"], stored, flags, plan, name)
     return Record(method, summary, compared, bool(plan_file))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
 from analysis.data.plan import Comparison, Measure, Outcome, Plan
-from iat.scoring import ALGORITHMS
+from iat.scoring import rule_of
 
 _OPENING = """\
 # Recomputes the primary tests of a biaslab study from the tables of its export, or of its open data:
@@ -87,12 +87,15 @@ def _by_person(plan: Plan, measure: Measure) -> str:
         return f"over_rounds({_by_round(plan, measure)})"
     # Exports of every release have the paper's measures in participants.csv, as they were given.
     column = measure.column if measure.source == "sorting" else measure.key
-    cells = f"people[[{_text(column)}]]" if plan.paper else f"measure({_text(measure.name)}, {measure.wave})"
+    listed = plan.paper and measure.source != "task"
+    cells = f"people[[{_text(column)}]]" if listed else f"measure({_text(measure.name)}, {measure.wave})"
     if measure.options:
         return f"category({cells}, {_texts(measure.options)})"
     value = f"{_as_number(measure) if plan.paper else 'as.numeric'}({cells})"
     if measure.source == "sorting" and plan.max_iat_error_rate:
-        rate = f"error_rate({_text(measure.step)}, {measure.wave}, {ALGORITHMS[plan.iat_algorithm].floor_ms:g})"
+        rule = rule_of(measure.algorithm)
+        within = f"from_ms = {rule.floor_ms:g}, to_ms = {rule.ceiling_ms:g}, lead_in = {rule.lead_in}"
+        rate = f"error_rate({_text(measure.step)}, {measure.wave}, {within.replace('inf', 'Inf')})"
         return f"ifelse({rate} > {plan.max_iat_error_rate!r}, NA, {value})"
     return value
 

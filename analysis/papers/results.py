@@ -50,8 +50,9 @@ def _paragraph(findings: Findings, planned: Planned) -> manuscript.Entry:
             if significant
             else "not significantly different from"
         )
-        spread = _spread(findings.data.people[outcome.column].dropna(), digits)
-        return manuscript.Entry(name, f"The mean ({spread}) was {verdict} zero, {evidence}.")
+        scores = findings.data.people[outcome.column].dropna()
+        size = f"Cohen's d = {apa.number(scores.mean() / scores.std())}"
+        return manuscript.Entry(name, f"The mean ({_spread(scores, digits)}) was {verdict} zero, {evidence}; {size}.")
     groups = zip(contrast.labels, split(findings.data.people, outcome.column, contrast), strict=True)
     first, second = (f"{label} ({_spread(values, digits)})" for label, values in groups)
     adjusted = planned.comparison.method == "adjusted"
@@ -63,7 +64,9 @@ def _paragraph(findings: Findings, planned: Planned) -> manuscript.Entry:
     return manuscript.Entry(
         name,
         f"{'Adjusted for the covariates, the' if adjusted else 'The'} mean {verdict}. The {'adjusted ' * adjusted}"
-        f"difference was {apa.number(test.estimate, digits)}, {evidence}; {'unadjusted ' * adjusted}{size}.",
+        f"difference was {apa.number(test.estimate, digits)}, {evidence}; {size}."
+        + " The means and g are not adjusted."
+        * adjusted,
     )
 
 

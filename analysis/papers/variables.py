@@ -77,6 +77,8 @@ def _variables(data: Dataset) -> Iterator[Variable]:
         yield Variable(f"factor_{factor.id}", f"Factor: {factor.label}", people[factor.column], factor.levels)
     yield Variable("analysed", "Whether the report analysed them", (reason == "").astype(int), numbers=_NO_YES)
     yield Variable("reason", "Why they were not analysed", reason)
+    if data.flags:
+        yield Variable("flags", "Their quality flags, separated by spaces", people["flags"])
     for outcome in plan.outcomes:
         yield Variable(f"outcome_{outcome.id}", f"Outcome: {outcome.label}", people[outcome.column])
     for measure in (each for each in plan.measures if not (each.options and each.rounds)):

@@ -72,7 +72,7 @@ class Assumptions:
     def own_sd(self, outcome: Outcome) -> float:
         """The SD of a participant's score, apart from which items they were dealt."""
         if outcome.is_d:
-            return self["sd_d"] / sqrt(self["iat_reliability"])
+            return self[f"sd_d.{outcome.id}"] / sqrt(self[f"iat_reliability.{outcome.id}"])
         if not outcome.rounds:
             return self[f"sd.{outcome.id}"]
         between, each, rounds = (self[f"{name}.{outcome.id}"] for name in ("sd_participant", "sd_round", "rounds"))
@@ -92,7 +92,7 @@ class Assumptions:
     def usable(self, outcome: Outcome) -> float:
         """The share of those randomised who give a score."""
         later = self.values.get(f"missing.{outcome.id}", Value(0, GUESS)).number
-        return (1 - self["dropout"]) * (1 - self["iat_loss"] if outcome.is_d else 1) * (1 - later)
+        return (1 - self["dropout"]) * (1 - self[f"iat_loss.{outcome.id}"] if outcome.is_d else 1) * (1 - later)
 
 
 def assume(plan: Plan, stated: Mapping[str, float], effects: Mapping[str, float], pilot: Dataset | None) -> Assumptions:
@@ -124,12 +124,11 @@ def assume(plan: Plan, stated: Mapping[str, float], effects: Mapping[str, float]
 def _first_values(outcome: Outcome, plan: Plan) -> dict[str, Value]:
     """What the study file says of an outcome, and guesses for the rest."""
     own: dict[str, Value] = {}
-    shared = {}
     if outcome.rounds:
         own |= {"items": Value(outcome.rounds.items, STUDY), "rounds": Value(outcome.rounds.count, STUDY)}
         own |= {name: Value(sd * outcome.span, GUESS) for name, sd in _SD_GUESSES.items()}
     elif outcome.is_d:
-        shared = {name: Value(_GUESSES[name], GUESS) for name in ("sd_d", "iat_reliability", "iat_loss")}
+        own |= {name: Value(_GUESSES[name], GUESS) for name in ("sd_d", "iat_reliability", "iat_loss")}
     else:
         own["sd"] = Value(_SD_GUESS * outcome.span, GUESS)
     if outcome.covariates and plan.contrasts:
@@ -139,7 +138,7 @@ def _first_values(outcome: Outcome, plan: Plan) -> dict[str, Value]:
         own["missing"] = Value(_LOST_BY_A_LATER_WAVE, GUESS)
     elif not outcome.is_d and not plan.paper:
         own["missing"] = Value(0, GUESS)
-    return shared | {f"{name}.{outcome.id}": value for name, value in own.items()}
+    return {f"{name}.{outcome.id}": value for name, value in own.items()}
 
 
 def _has(pilot: Dataset, outcome: Outcome) -> bool:
@@ -159,8 +158,7 @@ def _measure(assumptions: Assumptions, pilot: Dataset, reliability: float) -> No
     measured = {}
     if pilot.fieldwork:
         measured["dropout"] = 1 - len(pilot.people) / pilot.randomised(*pilot.plan.conditions)
-    # Sorting tasks share their assumptions, and take them from the first.
-    for outcome in (outcome for outcome in reversed(assumptions.outcomes) if _has(pilot, outcome)):
+    for outcome in (outcome for outcome in assumptions.outcomes if _has(pilot, outcome)):
         scores = pilot.people[outcome.column]
         own = {"missing": scores.isna().mean(), "sd": sqrt(_variance_left(pilot, outcome, adjusted=False))}
         if f"explained.{outcome.id}" in assumptions.values:
@@ -169,10 +167,10 @@ def _measure(assumptions: Assumptions, pilot: Dataset, reliability: float) -> No
             own |= _sds_of_rounds(pilot, outcome, own["sd"])
         elif outcome.is_d:
             if (iat := pilot.iats.get(outcome.measure.column)) and 0 < iat.reliability <= 1:
-                measured["iat_reliability"] = reliability = iat.reliability
-            measured["sd_d"] = own["sd"] * sqrt(reliability)
+                own["iat_reliability"] = iat.reliability
+            own["sd_d"] = own["sd"] * sqrt(own.get("iat_reliability", reliability))
             came = pilot.people.get(f"finished_{outcome.measure.wave}", pilot.people["finished"])
-            measured["iat_loss"], own["missing"] = scores[came].isna().mean(), 1 - came.mean()
+            own["iat_loss"], own["missing"] = scores[came].isna().mean(), 1 - came.mean()
         measured |= {f"{name}.{outcome.id}": number for name, number in own.items()}
     assumptions.values |= {key: Value(float(n), PILOT) for key, n in measured.items() if key in assumptions.values}
 

@@ -23,7 +23,7 @@ _MEANINGS = {
     "explained": "Share of variance that covariates explain",
     "missing": "Share of finishers without a score",
     "sd_d": "SD of true D",
-    "iat_reliability": "Reliability of the IAT",
+    "iat_reliability": "Reliability of D",
     "iat_loss": "Share of finishers without a D",
 }
 

@@ -14,6 +14,7 @@ from analysis.report.findings import Findings, analyse
 from analysis.report.sections import (
     answer,
     choices,
+    flags,
     follow_up,
     further,
     items,
@@ -53,6 +54,7 @@ def compose(findings: Findings, record: Record | None = None) -> Page:
 
 def _details(findings: Findings) -> Iterator[Section | None]:
     yield sample.section(findings)
+    yield flags.section(findings)
     yield from further.sections(findings)
     yield robustness.section(findings)
     yield measurement.section(findings)

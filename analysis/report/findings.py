@@ -9,8 +9,9 @@ from analysis.data.plan import Comparison, Contrast, Outcome
 from analysis.page import Result
 from analysis.report import planned, quality
 from analysis.report.models import Model, fit_models
-from analysis.report.planned import Named
+from analysis.report.planned import Fitted, Named
 from analysis.report.published import published_tests
+from analysis.report.samples import samples
 from analysis.stats import balance
 from analysis.stats.agreement import Agreement
 from analysis.stats.groups import equivalence, hedges_g, holm, welch
@@ -34,7 +35,7 @@ class Findings:
     seed: int
     results: dict[str, Result]
     models: list[Model]  # the paper's
-    regressions: dict[str, dict[str, Result]]  # the study file's, by id and term
+    regressions: dict[str, Fitted]  # the study file's, by id
     moderations: dict[str, Moderation]  # by OUTCOME.CONTRAST.MEASURE
     mixed: dict[str, MixedFit | NotFittedError]  # by outcome
     agreements: dict[str, Agreement]  # by `Coded.id`
@@ -60,7 +61,7 @@ def analyse(data: Dataset, seed: int) -> Findings:
     moderations = {
         f"{outcome.id}.{contrast.id}.{moderator.name}": planned.moderated(data.people, outcome, contrast, moderator)
         for outcome, contrast in pairs
-        for moderator in plan.moderators
+        for moderator in plan.moderators_of(outcome)
     }
     named = [
         *_primary(data),
@@ -70,12 +71,13 @@ def analyse(data: Dataset, seed: int) -> Findings:
         *_against_zero(data),
         *planned.of_outcomes(data),
         *((f"moderation.{key}", found.test) for key, found in moderations.items()),
-        *((f"model.{key}.{term}", result) for key, terms in regressions.items() for term, result in terms.items()),
+        *((f"model.{key}.{term}", result) for key, fit in regressions.items() for term, result in fit.terms.items()),
         *_mixed_contrasts(data, mixed),
         *_sample(data, seed),
         *quality.sorting_tasks(data),
         *quality.scales(data),
         *quality.checks(data, seed),
+        *quality.flags(data, seed),
         *quality.agreement_results(plan, agreements),
     ]
     results = {key: replace(result, id=key) for key, result in named}
@@ -84,13 +86,7 @@ def analyse(data: Dataset, seed: int) -> Findings:
 
 def _primary(data: Dataset) -> Named:
     """The primary tests in each sample, with p adjusted by Holm's method."""
-    samples = {"primary": data.people}
-    if data.fieldwork:
-        everyone = data.finishers
-        samples["primary_with_excluded"] = everyone[(everyone["exclusion"] == "") | everyone["only_by_experimenter"]]
-    if data.fieldwork and data.plan.sortings:
-        samples["primary_without_disrupted"] = data.people[~data.people["disrupted"]]
-    for name, people in samples.items():
+    for name, _, _, people in samples(data):
         tests = [planned.main_test(people, each) for each in data.plan.primary]
         for comparison, test, p in zip(data.plan.primary, tests, holm([test.p for test in tests]), strict=True):
             yield f"{name}.{comparison.id}", replace(test, p=p)

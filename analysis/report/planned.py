@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import reduce
 from itertools import combinations
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -58,8 +59,15 @@ def moderated(people: pd.DataFrame, outcome: Outcome, contrast: Contrast, modera
     return linear.moderation(both[outcome.column], first, variable(both[moderator.column], moderator))
 
 
-def regression(data: Dataset, model: Regression) -> dict[str, Result]:
-    """Each coefficient by its TERM. There is a row for each round if the outcome has rounds, or else each person."""
+class Fitted(NamedTuple):
+    """Each coefficient by its TERM, and the reference of each variable with categories."""
+
+    terms: dict[str, Result]
+    references: dict[str, str]
+
+
+def regression(data: Dataset, model: Regression) -> Fitted:
+    """There is a row for each round if the outcome has rounds, or else each person."""
     rounds = model.outcome.rounds
     source = within(data.rounds if rounds else data.people, *model.conditions)
 
@@ -80,4 +88,5 @@ def regression(data: Dataset, model: Regression) -> dict[str, Result]:
     design = design.loc[:, ~design.columns.duplicated()]
     items = source["item"] if rounds and model.by_item else None
     fit = least_squares(rows[model.outcome.name], design, source["participant"] if rounds else "HC2", items)
-    return {term: fit.term(term) for term in design.columns}
+    references = {str(key): each.sort_values().iloc[0] for key, each in rows.select_dtypes("category").items() if fit.n}
+    return Fitted({term: fit.term(term) for term in design.columns}, references)

@@ -1,4 +1,4 @@
-"""How well a study measured: its scales, its checks, its sorting tasks and its coders."""
+"""How well a study measured: its scales, its checks, its flags, its sorting tasks and its coders."""
 
 from dataclasses import replace
 
@@ -44,8 +44,27 @@ def _wrong(answers: pd.DataFrame, check: Measure) -> pd.Series:
 
 def checks(data: Dataset, seed: int) -> Named:
     for name, failed in failures(data).items():
-        counts = pd.crosstab(data.participants["condition"][failed.index], failed)
-        yield f"check.{name}", replace(balance.independence(counts, seed), estimate=float(failed.mean()))
+        yield f"check.{name}", _share_by_condition(data, failed, seed)
+
+
+def raised(data: Dataset) -> dict[str, pd.Series]:
+    """For each flag that a finisher has, and then for `any`: whether each finisher has it."""
+    assert data.flags
+    names = {name for cell in data.finishers["flags"] for name in cell.split()}
+    ordered = [name for name in dict.fromkeys([*data.flags.meanings, *sorted(names)]) if name in names]
+    return {name: data.flags.any_of(data.finishers, [name]) for name in ordered} | {
+        "any": data.finishers["flags"] != ""
+    }
+
+
+def flags(data: Dataset, seed: int) -> Named:
+    for name, holds in raised(data).items() if data.flags else ():
+        yield f"flag.{name}", _share_by_condition(data, holds, seed)
+
+
+def _share_by_condition(data: Dataset, holds: pd.Series, seed: int) -> Result:
+    counts = pd.crosstab(data.participants["condition"][holds.index], holds)
+    return replace(balance.independence(counts, seed), estimate=float(holds.mean()))
 
 
 def iat_id(plan: Plan, sorting: Measure) -> str:
@@ -61,9 +80,14 @@ def sorting_tasks(data: Dataset) -> Named:
         summary, key = data.iats[sorting.column], iat_id(plan, sorting)
         yield f"{key}.reliability", Result(estimate=summary.reliability, n=summary.scored)
         yield f"{key}.error_rate", Result(estimate=summary.error_rate, n=summary.scored)
-        if len({each.step for each in plan.sortings}) == 1 and key == "iat":  # participants.csv has one order
-            d, first = data.people[sorting.column], data.people["compatible_first"]
-            yield "iat.order_effect", welch(d[first == 1], d[first == 0])
+        d, first = data.people[sorting.column], data.people[f"{sorting.column}_compatible_first"]
+        yield f"{key}.order_effect", welch(d[first == 1], d[first == 0])
+        if low := plan.beside(sorting, "low_accuracy"):
+            yield f"{key}.low_accuracy", Result(estimate=data.people[low.column][d.notna()].mean(), n=d.count())
+    for sorting in plan.sortings:
+        if method := plan.beside(sorting, "input"):
+            d, used = data.people[sorting.column], data.people[method.column]
+            yield f"{iat_id(plan, sorting)}.input_effect", welch(d[used == "touch"], d[used == "keyboard"])
 
 
 def agreements(data: Dataset) -> dict[str, Agreement]:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from experiment.operations.checking import check_study
+from experiment.participants.quality import FLAGS
 from experiment.settings import SetupError
-from experiment.study import read_study
 from experiment.study.plan import PLAN_FILE, plan_of
 from experiment.study.prose.files import preregistration_files
 
@@ -15,8 +16,8 @@ from experiment.study.prose.files import preregistration_files
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write.")
 def preregister(file: Path, out: Path) -> None:
     """Draft a preregistration from a study file, as Markdown and for Word, with the plan and its hash."""
-    study = read_study(file).study
-    files, plan = preregistration_files(study), plan_of(study)
+    study = check_study(file).study
+    files, plan = preregistration_files(study, FLAGS), plan_of(study)
     if taken := [name for name in files if (out / name).exists()]:
         raise SetupError(f"{out / taken[0]} is already there, and may be your own work. Name another folder.")
     out.mkdir(parents=True, exist_ok=True)

@@ -77,7 +77,7 @@ def test_a_pilot_gives_the_effects_the_noise_and_the_drop_out(tmp_path):
     means = scores.mean()[strength.outcome.column]
     assert assumptions.effect(strength) == pytest.approx(means["image"] - means["news_text"])
     assert (assumptions.effect(d), assumptions["dropout"]) == pytest.approx((0.2, 0.1))
-    assert assumptions["iat_reliability"] == pilot.iats["d"].reliability
+    assert assumptions["iat_reliability.d"] == pilot.iats["d"].reliability
     assert assumptions.sd(d.outcome) == pytest.approx(np.sqrt(scores.var()["d"].mean()))
 
 

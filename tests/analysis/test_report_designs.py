@@ -1,5 +1,6 @@
 """The report on designs other than the paper's."""
 
+import json
 import shutil
 from itertools import permutations
 from math import isnan
@@ -65,6 +66,7 @@ def test_the_page_words_r_s_numbers_and_counts_everyone():
         "failed more than 1 check | everything",
         "flagged as translated | everything",
         "Vivid − Plain | exploratory",
+        "Categories are compared with frame=plain and after.seen=Woman.",
     ):
         assert words in text
     assert not [word for word in ("IAT", "The paper", "Uploads", "Waiting") if word in text]
@@ -200,6 +202,14 @@ def test_the_rule_on_errors_holds_for_each_sorting_step_and_wave(rehearse, tmp_p
     assert f"{second} | Everyone | errors in over 60.0% of trials | two.d in wave 2 only" in text
 
 
+def test_the_paper_s_design_with_touch_has_its_input_method(rehearse, tmp_path):
+    folder = rehearse(write_example(tmp_path, "gender", {"steps.iat.touch": True, "steps.rounds.rounds": 1}), 2)
+    data, measures = load(folder), pd.read_csv(folder / "measures.csv", index_col="participant").query("wave == 1")
+    assert data.plan.paper
+    assert data.people["iat.input"].to_dict() == measures["iat.input"].dropna().to_dict()
+    assert "D by input method" in report_on(folder)[1]
+
+
 def test_a_study_that_measures_nothing_still_has_its_flow(rehearse, tmp_path):
     steps = {"read": {"kind": "text", "text": "Hello."}}
     folder = rehearse(write_timeline(tmp_path, steps=steps, factors=[factor("a", *"wxyz"), factor("b", "p", "q")]), 2)
@@ -247,3 +257,21 @@ def test_a_round_s_time_includes_its_pages_without_questions(rehearse, tmp_path)
     assert list(load(folder).people.index) == [slow]
     edit(folder / "pages.csv", lambda rows: rows[1:])
     assert "pages.csv lacks 1 of the finishers' 4 pages" in load(folder).warnings[0]
+
+
+def test_flags_are_counted_by_condition_and_the_answer_is_repeated_without_signs_of_automation(export):
+    summary = json.loads((export / "export.json").read_text())
+    summary |= {"flags": {"unusual_id": "an odd id"}, "signs_of_automation": ["unusual_id"]}
+    (export / "export.json").write_text(json.dumps(summary))
+    edit(export / "participants.csv", lambda rows: rows.assign(flags=rows["flags"].mask(rows.index == 0, "lost_focus")))
+    results, text = report_on(export)
+    people, analysed = pd.read_csv(export / "participants.csv").query("status == 'completed'"), load(export).people
+    odd = people["flags"].str.contains("unusual_id")
+    kept = int(people[odd]["participant"].isin(analysed.index).sum())
+    cells = [odd[people["condition"] == key] for key in load(export).plan.conditions] + [odd]
+    shares = " | ".join(f"{each.sum()} ({each.mean():.0%})" for each in cells)
+    assert f"unusual_id | an odd id; a sign of automation | {shares} | " in text
+    assert "translated | excludes, as planned | " in text
+    assert f"Of those analysed, {kept} showed a sign of automation" in text
+    sizes = [results[f"primary{sample}.guess.any"].n for sample in ("", "_without_automated", "_without_flagged")]
+    assert sizes == [len(analysed), len(analysed) - kept, len(analysed) - kept - 1]

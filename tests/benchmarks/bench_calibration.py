@@ -21,6 +21,8 @@ from analysis.stats.permutation import permutation_test
 from tests.analysis import factorial, synthetic
 
 STUDIES, PARTICIPANTS = 2_000, 600
+# Moderation by a number rejects about 6%, which 2,000 studies cannot tell from the limit of 6.5%.
+MODERATION_STUDIES = 10_000
 STRENGTH_EFFECT, D_EFFECT = 0.05, 0.08
 PLAN = bundled_plan()
 STRENGTH, LEAD = PLAN.explicit.column, PLAN.lead
@@ -84,10 +86,10 @@ def factorial_rejections(seed):
     found["welch.guess.any"] = welch(*split(people, guess.column, any_dose))
     for contrast in plan.contrasts:
         found[f"adjusted.guess.{contrast.id}"] = planned.main_test(people, Comparison(guess, contrast))
-    for each in plan.moderators:
+    for each in (each for each in plan.moderators if each.options):
         found[f"moderation.guess.any.{each.name}"] = planned.moderated(people, guess, any_dose, each).test
     for model in plan.regressions:
-        found |= {f"model.{model.id}.{term}": result for term, result in planned.regression(data, model).items()}
+        found |= {f"model.{model.id}.{term}": result for term, result in planned.regression(data, model).terms.items()}
     strata = people.groupby(["block", "factor:frame"]).ngroup()
     first = people["condition"].isin(any_dose.first)
     found["permutation.guess.any"] = permutation_test(people[guess.column], first, strata, seed, permutations=499)
@@ -95,16 +97,23 @@ def factorial_rejections(seed):
     return {key: result.p < 0.05 for key, result in found.items()}
 
 
-def measure(title, study, low, high):
+def moderation_rejections(seed):
+    data = factorial.dataset(PARTICIPANTS, seed)
+    (age,) = (each for each in data.plan.moderators if not each.options)
+    test = planned.moderated(data.people, data.plan.outcomes[0], data.plan.contrasts[0], age).test
+    return {f"moderation.guess.any.{age.name}": test.p < 0.05}
+
+
+def measure(title, study, low, high, studies=STUDIES):
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        outcomes = pool.map(study, range(STUDIES), chunksize=20)
-        rates = pd.DataFrame(list(track(outcomes, title, STUDIES, console=Console(stderr=True), transient=True))).mean()
-    print(f"{title}, in {STUDIES:,} simulated studies of {PARTICIPANTS} (target {low:.1%} to {high:.1%})")
+        outcomes = pool.map(study, range(studies), chunksize=20)
+        rates = pd.DataFrame(list(track(outcomes, title, studies, console=Console(stderr=True), transient=True))).mean()
+    print(f"{title}, in {studies:,} simulated studies of {PARTICIPANTS} (target {low:.1%} to {high:.1%})")
     met = rates.drop([*AS_PUBLISHED, *UNEQUAL], errors="ignore").between(low, high)
     for key, rate in rates.items():
         why = "as published" if key in AS_PUBLISHED else "assumes equal variances"
         verdict = f"{why}, no target" if key not in met else "met" if met[key] else "MISSED"
-        print(f"  {key:44} {rate:6.1%} ± {np.sqrt(rate * (1 - rate) / STUDIES):.1%}  {verdict}")
+        print(f"  {key:44} {rate:6.1%} ± {np.sqrt(rate * (1 - rate) / studies):.1%}  {verdict}")
     return met.all()
 
 
@@ -112,4 +121,7 @@ if __name__ == "__main__":
     rejects = measure("Rejections with no effect", rejections, 0.035, 0.065)
     covers = measure("Coverage of a planted effect", coverage, 0.93, 0.97)
     crossed = measure("Rejections in an unbalanced factorial design", factorial_rejections, 0.035, 0.065)
-    sys.exit(0 if rejects and covers and crossed else 1)
+    moderated = measure(
+        "Moderation by a number in that design", moderation_rejections, 0.035, 0.065, MODERATION_STUDIES
+    )
+    sys.exit(0 if rejects and covers and crossed and moderated else 1)

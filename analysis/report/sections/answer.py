@@ -8,7 +8,8 @@ from analysis.data.plan import Contrast, Outcome, Plan
 from analysis.page import Block, Claim, Figure, Note, Section, apa
 from analysis.report.figures.conditions import estimates, estimates_height
 from analysis.report.findings import Findings, Planned
-from analysis.report.sections import wording
+from analysis.report.samples import AUTOMATED
+from analysis.report.sections import robustness, wording
 from analysis.report.sections.wording import FEW_PEOPLE, groups_of, listed, tested, waiting, with_interval
 from analysis.stats.groups import ALPHA
 
@@ -27,9 +28,8 @@ def section(findings: Findings, deviations: Sequence[str] = (), looks: str = "")
     if data.people.empty:
         return Section(_TITLE, [*blocks, waiting("the first participant who finishes and is not excluded")])
     if not plan.primary:
-        return Section(
-            _TITLE, [*blocks, "The study file names no primary test, so all below is exploratory.", _sample(data)]
-        )
+        blocks += ["The study file names no primary test, so all below is exploratory.", _sample(data)]
+        return Section(_TITLE, [*blocks, *_automation(findings)])
 
     blocks.append(" ".join([*_questions(plan), _overview(findings)]))
     blocks += [_verdict(data, each) for each in findings.planned]
@@ -37,7 +37,7 @@ def section(findings: Findings, deviations: Sequence[str] = (), looks: str = "")
         caption = "The planned estimates, with 95% intervals."
         blocks.append(Figure("primary", caption, partial(estimates, done), (7, estimates_height(done))))
     blocks.append(f"{_sample(data)} All other tests are exploratory.")
-    return Section(_TITLE, [*blocks, *_cautions(findings)])
+    return Section(_TITLE, [*blocks, *_cautions(findings), *_automation(findings)])
 
 
 def _questions(plan: Plan) -> Iterator[str]:
@@ -105,3 +105,12 @@ def _cautions(findings: Findings) -> Iterator[Note]:
         yield Note("The intervals have no correction, so one can leave out 0 although Holm's p is not significant.")
     if "attrition" in findings.results and findings.results["attrition"].p < ALPHA:
         yield Note("Drop-out differed between conditions, which can bias every comparison. Robustness has Lee bounds.")
+
+
+def _automation(findings: Findings) -> Iterator[Note]:
+    data = findings.data
+    if data.flags and (count := int(data.flags.any_of(data.people, data.flags.of_automation).sum())):
+        text = f"Of those analysed, {apa.count(count)} showed a sign of automation; see “Quality flags”."
+        if any(tested(each.result) for each in findings.planned):
+            text += f" The primary tests were repeated without them. {robustness.changed_in(findings, [AUTOMATED])}"
+        yield Note(text)

@@ -7,7 +7,8 @@ import pandas as pd
 from analysis.data.dataset import Dataset
 from analysis.page import Section, Table, apa
 from analysis.report.findings import Findings
-from analysis.report.sections.wording import method
+from analysis.report.sections.wording import capital, method
+from iat.design import TASKS
 
 _ASSIGNMENT = {
     "blocks": "Permuted blocks: each run of arrivals held every condition, in random order.",
@@ -15,6 +16,10 @@ _ASSIGNMENT = {
         "Refill: at random among the conditions with the fewest people finished or still active. This evens out the "
         "finishers and can hide unequal drop-out, so look at the flow diagram."
     ),
+}
+_SCORING = {
+    "brief_iat": "Nosek et al. (2014), with no D if over 10% of trials took under 300 ms",
+    "single_iat": "Karpinski and Steinman (2006); someone under 75% correct in a block is marked, but still scored",
 }
 _SERVED = {
     True: "It is one that was served to participants.",
@@ -44,7 +49,9 @@ def _choices(data: Dataset) -> Iterator[tuple[str, str]]:
         yield "Plan", "A ratings table has no study file, so the plan is that of biaslab's bundled replication."
         yield "Who is analysed", "Everyone in the table. Their assignment blocks are unknown."
     if plan.primary:
-        tests = "; ".join(f"{each.outcome.label} ({each.name}), by {method(each)}" for each in plan.primary)
+        tests = "; ".join(
+            f"{each.outcome.label}{f' ({each.name})' * bool(each.contrast)}, by {method(each)}" for each in plan.primary
+        )
         family = ", as one Holm family" * (len(plan.primary) > 1)
         yield "Primary tests", f"On one score for each participant{family}: {tests}."
     yield (
@@ -83,14 +90,15 @@ def _who(data: Dataset) -> str:
     text = f"Those who finished{' the first wave' * (plan.waves > 1)}, unless {' or '.join(rules)}."
     if plan.waves > 1:
         text += " A later wave counts for those who finished it."
-    return text + " The practice round, if any, is not analysed."
+    return text + " A practice round, if any, is not analysed." * bool(plan.repeats)
 
 
 def _d_score(data: Dataset) -> str:
     if not data.fieldwork:
         return "As given in the table."
-    text = f"{data.plan.iat_algorithm.upper()} of Greenwald, Nosek and Banaji (2003). There is no D if over 10% of "
-    text += "trials took under 300 ms"
+    iat = "{} of Greenwald, Nosek and Banaji (2003), with no D if over 10% of trials took under 300 ms"
+    rules = {each.task: _SCORING.get(each.task, iat.format(each.algorithm.upper())) for each in data.plan.sortings}
+    sentences = [f"{capital(TASKS[task].title)}: {rule}." for task, rule in rules.items()]
     if rate := data.plan.max_iat_error_rate:
-        text += f" or over {apa.percent(rate)} had errors"
-    return text + "; that participant's other measures still count."
+        sentences.append(f"There is no D either if over {apa.percent(rate)} of trials had errors.")
+    return " ".join([*sentences, "Someone without a D keeps their other measures."])

@@ -1,11 +1,13 @@
 """The report's sections on means, factorial tests, moderators, the study file's models, and correlations."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from analysis.data.plan import Comparison, Measure, Regression
 from analysis.page import Block, Heading, Note, Result, Section, apa
 from analysis.report.findings import Findings
+from analysis.report.quality import iat_id
 from analysis.report.sections import wording
 from analysis.report.sections.wording import (
     EXPLORATORY,
@@ -25,7 +27,7 @@ from analysis.stats.linear import Moderation
 def sections(findings: Findings) -> Iterator[Section]:
     yield Section("Means", list(_means(findings)))
     yield Section("Main effects and interactions", list(_factorial(findings)), EXPLORATORY)
-    yield Section("Moderators", list(_moderators(findings)), EXPLORATORY)
+    yield Section("Moderators", [*_moderators(findings), *_input_methods(findings)], EXPLORATORY)
     models = [block for model in findings.data.plan.regressions for block in _model(findings, model)]
     yield Section("The study file's models", models, EXPLORATORY)
     yield Section("Correlations between outcomes", list(_correlations(findings)), EXPLORATORY)
@@ -57,14 +59,16 @@ def _factorial(findings: Findings) -> Iterator[Block]:
 
 def _moderators(findings: Findings) -> Iterator[Block]:
     plan = findings.data.plan
-    for number, moderator in enumerate(plan.moderators, 1):
-        found = {each: findings.moderations[f"{each.id}.{moderator.name}"] for each in plan.comparisons}
+    moderators = dict.fromkeys(each for outcome in plan.outcomes for each in plan.moderators_of(outcome))
+    for number, moderator in enumerate(moderators, 1):
+        own = (each for each in plan.comparisons if moderator in plan.moderators_of(each.outcome))
+        found = {each: findings.moderations[f"{each.id}.{moderator.name}"] for each in own}
         done = {each: moderation for each, moderation in found.items() if tested(moderation.test)}
         if not done:
             if found:
-                yield waiting(f"more participants who differ in {moderator.name}, a moderator")
+                yield waiting(f"more participants who differ in {moderator.title}, a moderator")
             continue
-        yield Heading(f"By {moderator.name}")
+        yield Heading(f"By {moderator.title}")
         yield from (_moderated(each, moderator, moderation) for each, moderation in done.items())
         rows = [
             {"Outcome": capital(each.outcome.label), "Contrast": each.name, "At": at}
@@ -77,6 +81,29 @@ def _moderators(findings: Findings) -> Iterator[Block]:
         yield results_table(f"moderator_{number}", f"The difference {where}, with HC2 errors and 95% intervals.", rows)
         if min(moderation.smallest for moderation in done.values()) < FEW_PEOPLE:
             yield Note(f"Some groups here have under {FEW_PEOPLE} people, and then the p-values can be too small.")
+
+
+def _input_methods(findings: Findings) -> Iterator[Block]:
+    """D by input method, which is all there is to moderate in a study without contrasts."""
+    plan, people, rows, sentences = findings.data.plan, findings.data.people, [], []
+    for sorting in plan.sortings:
+        if not (method := plan.beside(sorting, "input")):
+            continue
+        groups = {each: people[sorting.column][people[method.column] == each].dropna() for each in method.options}
+        rows += [
+            {"Score": sorting.title, "Input": name, "n": len(d), "M": d.mean(), "SD": d.std()}
+            for name, d in groups.items()
+            if len(d)
+        ]
+        if tested(test := findings.results[f"{iat_id(plan, sorting)}.input_effect"]):
+            sentences.append(
+                f"The score {sorting.title} {wording.higher(test, 'those who tapped', 'those who used keys')}, "
+                f"difference = {wording.with_interval(test, 3)}, {wording.t_test(test)}."
+            )
+    if rows:
+        yield Heading("D by input method")
+        yield " ".join([*sentences, "People chose their own device, so a difference need not come from the method."])
+        yield results_table("input_methods", "D by how the scored blocks were answered; “mixed” is both ways.", rows)
 
 
 def _effects(moderator: Measure, moderation: Moderation) -> Iterator[tuple[str, Result]]:
@@ -95,7 +122,7 @@ def _moderated(comparison: Comparison, moderator: Measure, moderation: Moderatio
 
 
 def _model(findings: Findings, model: Regression) -> Iterator[Block]:
-    terms, plan = findings.regressions[model.id], findings.data.plan
+    (terms, references), plan = findings.regressions[model.id], findings.data.plan
     if not any(map(tested, terms.values())):
         yield waiting(f"enough rows with every variable of the model “{model.label}”")
         return
@@ -109,8 +136,8 @@ def _model(findings: Findings, model: Regression) -> Iterator[Block]:
         caption += f"{apa.counted(n, 'participant')}, with HC2 errors."
     if len(model.conditions) < len(plan.conditions):
         caption += f" It uses only {listed(plan.conditions[key] for key in model.conditions)}."
-    if any("=" in term for term in terms):
-        caption += " A category is compared with the first one that occurs, which has no row."
+    if references:
+        caption += f" Categories are compared with {listed(f'{name}={level}' for name, level in references.items())}."
     yield Heading(model.label)
     yield results_table(f"model_{model.id}", f"{caption} Intervals are 95%.", rows)
 
@@ -122,4 +149,6 @@ def _correlations(findings: Findings) -> Iterator[Block]:
         if tested(test := findings.results[f"correlation.{one.id}.{other.id}"])
     ]
     if rows:
-        yield results_table("correlations", "Pearson's r over all analysed participants, with 95% intervals.", rows, 2)
+        caption = f"Pearson's r over all analysed participants, with 95% intervals. {wording.PEARSON_CAUTION}"
+        table = results_table("correlations", caption, rows)
+        yield replace(table, formats={**table.formats, **dict.fromkeys(("r", "CI low", "CI high"), apa.bounded)})

@@ -5,10 +5,14 @@ from math import isnan
 
 import pandas as pd
 
+from analysis.data.plan import Measure
 from analysis.page import Block, Heading, Note, Section, Table, apa
+from analysis.papers.tasks import accuracy
 from analysis.report.findings import Findings
+from analysis.report.quality import iat_id
 from analysis.report.sections import wording
 from analysis.report.sections.wording import capital, t_test, tested, waiting, with_interval
+from iat.design import TASKS
 
 
 def section(findings: Findings) -> Section:
@@ -17,28 +21,29 @@ def section(findings: Findings) -> Section:
 
 
 def _sorting_tasks(findings: Findings) -> Iterator[Block]:
-    data, sentences = findings.data, []
+    data = findings.data
     if data.plan.sortings and not data.fieldwork:
         yield Note("The IAT's reliability, error rate and order effect need the trials, which are in a biaslab export.")
-    for sorting in data.plan.sortings:
-        if (summary := data.iats.get(sorting.column)) and summary.scored:
-            who = f"For {sorting.title}, participants" if len(data.iats) > 1 else "Participants"
-            sentences.append(
-                f"{who} with a score pressed a wrong key in {apa.percent(summary.error_rate)} of the scored trials."
-            )
-            if not isnan(summary.reliability):
-                sentences.append(
-                    f"The split-half reliability of D, after Spearman–Brown, was {apa.bounded(summary.reliability)}."
-                )
-    if (order := findings.results.get("iat.order_effect")) and tested(order):
-        sentences.append(
-            f"{'The first D' if len(data.iats) > 1 else 'D'} "
-            f"{wording.higher(order, 'those who had the compatible pairing first', 'the rest')}, "
+    scored = [each for each in data.plan.sortings if each.column in data.iats and data.iats[each.column].scored]
+    if scored:
+        yield Heading("Sorting tasks")
+        yield from (" ".join(_sorting_task(findings, each)) for each in scored)
+
+
+def _sorting_task(findings: Findings, sorting: Measure) -> Iterator[str]:
+    data, summary, key = findings.data, findings.data.iats[sorting.column], iat_id(findings.data.plan, sorting)
+    who = (
+        f"In the {TASKS[sorting.task].title} ({sorting.title}), participants" if len(data.iats) > 1 else "Participants"
+    )
+    yield f"{who} with a score pressed a wrong key in {apa.percent(summary.error_rate)} of the scored trials."
+    yield from accuracy(data, sorting)
+    if not isnan(summary.reliability):
+        yield f"The split-half reliability of D, after Spearman–Brown, was {apa.bounded(summary.reliability)}."
+    if tested(order := findings.results[f"{key}.order_effect"]):
+        yield (
+            f"D {wording.higher(order, 'those who had the compatible pairing first', 'the rest')}, "
             f"difference = {with_interval(order, 3)}, {t_test(order)}."
         )
-    if sentences:
-        yield Heading("Sorting tasks")
-        yield " ".join(sentences)
 
 
 def _scales(findings: Findings) -> Iterator[Block]:

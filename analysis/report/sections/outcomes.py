@@ -52,7 +52,7 @@ def _blocks(findings: Findings, outcome: Outcome) -> Iterator[Block]:
 def _definition(outcome: Outcome) -> str:
     measure = outcome.measure
     if outcome.is_d:
-        return f"A positive D ({measure.title}) means faster sorting with {measure.pairing} than the other way round."
+        return f"A positive D ({measure.title}) means faster sorting with {measure.pairing}."
     value = f"{_source(measure)} minus {_source(outcome.minus)}" if outcome.minus else _source(measure)
     value = f"the absolute value of {value}" if outcome.absolute else value
     text = f"This is each participant's mean, over their rounds, of {value}." if outcome.rounds else f"This is {value}."
@@ -69,7 +69,7 @@ def _source(measure: Measure) -> str:
 def _range(measure: Measure) -> str:
     low, high = (f"{end:g}".replace("-", "−") for end in measure.scale)
     if measure.source == "pick":
-        return "A pick counts as 1 if it has that attribute, and otherwise as 0."
+        return f"A pick counts as {measure.meaning}"
     if measure.ends and "{" not in "".join(measure.ends):
         return f"Answers run from {low} ({measure.ends[0]}) to {high} ({measure.ends[1]})."
     return f"Answers run from {low} to {high}." if measure.prompt else ""

@@ -46,8 +46,9 @@ def _rank_sums(findings: Findings) -> Iterator[Block]:
     tests = {each: findings.results[f"implicit_ranksum.{each.id}"] for each in findings.data.plan.pairs}
     if any(map(tested, tests.values())):
         rows = [{"Contrast": each.name, "n": test.n, "W": test.statistic, "p": test.p} for each, test in tests.items()]
+        caption = "D: the paper's rank-sum tests, by participant. They assume that D varies alike in both groups."
         yield Heading("D, by ranks")
-        yield wording.results_table("rank_sum_d", "D: the paper's rank-sum tests, also by participant.", rows)
+        yield wording.results_table("rank_sum_d", caption, rows)
 
 
 def _with_ratings(findings: Findings, outcome: Outcome) -> Iterator[Block]:
@@ -65,6 +66,7 @@ def _with_ratings(findings: Findings, outcome: Outcome) -> Iterator[Block]:
             f"{apa.count(trend.n)} in all, so trust the test by participant."
         )
     yield text
+    yield Note(wording.PEARSON_CAUTION)
     _, people = ratings_with_d(findings.data, outcome)
     if len(people) >= _FEWEST_FOR_QUARTILES:
         caption = f"Mean D, with its 95% interval, by the quartile of a participant's {outcome.label}. {SMALL_GROUPS}"

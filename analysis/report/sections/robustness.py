@@ -1,10 +1,11 @@
 """The report's section on robustness: other samples, permutation tests, mixed models, equivalence and Lee bounds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from analysis.data.plan import Comparison
 from analysis.page import Block, Heading, Note, Section, apa
 from analysis.report.findings import Findings
+from analysis.report.samples import samples
 from analysis.report.sections.wording import (
     EXPLORATORY,
     capital,
@@ -19,14 +20,9 @@ from analysis.stats.groups import ALPHA
 from analysis.stats.mixed import NotFittedError
 from analysis.stats.permutation import PERMUTATIONS
 
-_SAMPLES = {
-    "primary": "As analysed",
-    "primary_with_excluded": "With those the experimenter excluded",
-    "primary_without_disrupted": "Without IAT restarts and long pauses",
-}
 _EQUAL_SPREAD = (
-    "Permutation tests and mixed models assume that scores vary as much in one group as in the other. If the smaller "
-    "group varies more, they find effects too often, so trust Welch's or the adjusted test."
+    "Its p-values assume that scores vary as much in one group as in the other. If the smaller group varies more they "
+    "are too small, so trust Welch's or the adjusted test."
 )
 
 
@@ -35,12 +31,7 @@ def section(findings: Findings) -> Section:
     ready = [each for each in plan.comparisons if tested(findings.of("welch", each))]
     blocks = [*_samples(findings), *_equivalence(findings)]
     if ready:
-        blocks += [
-            *_permutations(findings, ready),
-            *_mixed(findings),
-            Note(_EQUAL_SPREAD),
-            *_lee_bounds(findings, ready),
-        ]
+        blocks += [*_permutations(findings, ready), *_mixed(findings), *_lee_bounds(findings, ready)]
     return Section("Robustness", blocks, EXPLORATORY)
 
 
@@ -60,26 +51,29 @@ def _verdict(findings: Findings, method: str, comparison: Comparison) -> int:
     return (1 if result.estimate > 0 else -1) if result.p < ALPHA else 0
 
 
+def changed_in(findings: Findings, samples: Iterable[str]) -> str:
+    """A sentence on the primary tests whose conclusion is another in any of these samples."""
+    keys, primary = ["primary", *samples], findings.data.plan.primary
+    return _changes([each for each in primary if len({_verdict(findings, key, each) for key in keys}) > 1])
+
+
 def _samples(findings: Findings) -> Iterator[Block]:
-    plan = findings.data.plan
-    if not (findings.data.fieldwork and any(tested(each.result) for each in findings.planned)):
+    """A sample with the very same people would only repeat the result."""
+    planned, *others = samples(findings.data)
+    others = [each for each in others if len(each.people) != len(planned.people)]
+    if not (others and any(tested(each.result) for each in findings.planned)):
         return
-    samples = [key for key in _SAMPLES if f"{key}.{plan.primary[0].id}" in findings.results]
     rows = [
-        _names(each) | {"Sample": _SAMPLES[key], "n": test.n} | estimate_columns(test) | {"Holm p": test.p}
-        for each in plan.primary
-        for key in samples
-        for test in [findings.of(key, each)]
+        _names(each) | {"Sample": sample.title, "n": test.n} | estimate_columns(test, "Estimate") | {"Holm p": test.p}
+        for each in findings.data.plan.primary
+        for sample in (planned, *others)
+        for test in [findings.of(sample.id, each)]
     ]
-    changed = [each for each in plan.primary if len({_verdict(findings, key, each) for key in samples}) > 1]
-    text = "The primary tests were repeated with the participants whom the experimenter excluded"
-    if plan.sortings:
-        text += (
-            ", and again without those who restarted a scored IAT block or paused for over "
-            f"{plan.long_pause_minutes:g} minutes before the IAT"
-        )
     yield Heading("Other samples")
-    yield f"{text}. {_changes(changed)}"
+    yield (
+        f"The primary tests were repeated {', and again '.join(each.words for each in others)}. "
+        f"{changed_in(findings, (each.id for each in others))}"
+    )
     yield results_table("samples", "The primary tests in each sample, with 95% intervals.", rows)
 
 
@@ -94,15 +88,14 @@ def _permutations(findings: Findings, ready: list[Comparison]) -> Iterator[Block
         return
     changed = [each for each in done if _verdict(findings, "permutation", each) != _verdict(findings, "welch", each)]
     yield (
-        f"Participants were reassigned at random {apa.count(PERMUTATIONS)} times{where}, which assumes nothing about "
-        f"the shape of the scores, and the result was compared with Welch's test, without covariates or Holm's "
-        f"correction. {_changes(changed)}"
+        f"Participants were reassigned at random {apa.count(PERMUTATIONS)} times{where}, and the result was "
+        f"compared with Welch's test, without covariates or Holm's correction. {_changes(changed)}"
     )
     rows = [
         _names(each) | {"Welch p": findings.of("welch", each).p, "Permutation p": findings.of("permutation", each).p}
         for each in done
     ]
-    yield results_table("permutations", "Permutation tests beside Welch's, both unadjusted.", rows)
+    yield results_table("permutations", f"The permutation test beside Welch's. {_EQUAL_SPREAD}", rows)
 
 
 def _mixed(findings: Findings) -> Iterator[Block]:
@@ -126,7 +119,7 @@ def _mixed(findings: Findings) -> Iterator[Block]:
         )
         tests = {each.name: findings.of("mixed", each) for each in comparisons}
         rows = [{"Contrast": name} | estimate_columns(test) | t_columns(test) for name, test in tests.items()]
-        caption = "Contrasts in the mixed model (REML), with 95% intervals."
+        caption = f"The mixed model (REML), with 95% intervals. {_EQUAL_SPREAD}"
         yield results_table(f"mixed_{outcome.id}", caption, rows, outcome.digits)
 
 

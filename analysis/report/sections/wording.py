@@ -15,6 +15,10 @@ PLANNED, EXPLORATORY = "planned", "exploratory"
 ESTIMATES = {"welch": "Difference", "adjusted": "Adjusted difference", "mean": "Mean"}
 # Below this, normal theory leans hard on the shape of the data.
 FEW_PEOPLE = 10
+PEARSON_CAUTION = (
+    "Pearson's p-value and interval assume that one score varies as much at every value of the other. They are too "
+    "small and too narrow if both vary most in the same conditions."
+)
 BY_ITEM_CAUTION = (
     "People are randomised, not items or ratings. The paper's tests over items or over single ratings take no account "
     "of how people differ from each other, and the more they differ, the more often those tests find an effect where "
@@ -119,6 +123,8 @@ def results_table(name: str, caption: str, rows: Sequence[dict[str, object]], di
     for column in frame.select_dtypes("float").columns:
         if "p" in column.split():
             formats[column] = apa.p_value
+        elif column == "df" and (frame[column].dropna() % 1 == 0).all():
+            formats[column] = apa.count
         elif column in ("V", "W"):
             formats[column] = partial(apa.number, digits=1)
         else:

@@ -47,7 +47,16 @@ class Table:
     words: int = 1
 
 
-Block = str | Heading | Entry | Bullets | Table
+@dataclass(frozen=True)
+class Reference:
+    """A cited article. Its journal and volume are set in italics."""
+
+    authors_and_title: str
+    journal: str
+    pages: str
+
+
+Block = str | Heading | Entry | Bullets | Table | Reference
 
 
 @dataclass(frozen=True)

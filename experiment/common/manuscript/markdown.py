@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from experiment.common.manuscript.blocks import SIMULATED, Bullets, Entry, Heading, Manuscript, Table, runs
+from experiment.common.manuscript.blocks import SIMULATED, Bullets, Entry, Heading, Manuscript, Reference, Table, runs
 
 _SPECIAL = re.compile(r"[\\`*|~]|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=#?\w+;)|\](?=[(:])")
 # What would begin a heading, a quotation or a list.
@@ -28,6 +28,8 @@ def _parts(manuscript: Manuscript) -> Iterator[str]:
             yield f"**{_line(block.name)}.** {_line(block.text)}"
         elif isinstance(block, Bullets):
             yield "\n".join(f"- {_paragraph(item)}" for item in block.items)
+        elif isinstance(block, Reference):
+            yield f"{_line(block.authors_and_title)} *{_line(block.journal)}*{_line(block.pages)}"
         elif isinstance(block, Table):
             yield f"**Table {next(numbers)}.** {_line(block.title)}{' (simulated data)' * manuscript.simulated}"
             rule = "| " + " | ".join("---" if at < block.words else "--:" for at in range(len(block.header))) + " |"

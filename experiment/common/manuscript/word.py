@@ -12,7 +12,7 @@ from docx.oxml.parser import OxmlElement
 from docx.shared import Inches, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from experiment.common.manuscript.blocks import SIMULATED, Bullets, Entry, Heading, Manuscript, Table, runs
+from experiment.common.manuscript.blocks import SIMULATED, Bullets, Entry, Heading, Manuscript, Reference, Table, runs
 
 _FONT = "Times New Roman"
 _TEXT_INCHES = 6.5
@@ -32,6 +32,11 @@ def as_word(manuscript: Manuscript) -> bytes:
         elif isinstance(block, Bullets):
             for item in block.items:
                 _write(document.add_paragraph(style="List Bullet"), item)
+        elif isinstance(block, Reference):
+            paragraph = document.add_paragraph(f"{block.authors_and_title} ")
+            _write(_write(paragraph, block.journal, italic=True), block.pages)
+            layout = paragraph.paragraph_format
+            layout.left_indent, layout.first_line_indent = Inches(0.5), Inches(-0.5)
         elif isinstance(block, Table):
             _caption(document, next(numbers), block.title + " (Simulated Data)" * manuscript.simulated)
             _table(document, block)

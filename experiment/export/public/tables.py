@@ -23,7 +23,7 @@ _ALLOWED = {
     "measures": "participant condition wave",
     "shown": f"{_PLACE} position stimulus picked",
     "iat_trials": """participant wave step block trial pairing category stimulus side first_latency_ms latency_ms error
-        lost_focus attempts""",
+        lost_focus attempts task input""",
     "labels": "job item coder question label valid not_valid_because",
     "face_categories": "category faces female male non_binary not_face unresolved score",
     "judged_categories": "category judgements mean",

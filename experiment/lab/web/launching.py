@@ -15,6 +15,7 @@ from experiment.lab.teams import role_of
 from experiment.lab.web.pages import apps, download, lab, log, on_refusal, page, study
 from experiment.lab.web.strangers import root
 from experiment.lab.work import job_of
+from experiment.participants.quality import FLAGS
 from experiment.recruiters.links import link_for_recruiter
 from experiment.settings import SetupError
 from experiment.study import StudyError
@@ -75,7 +76,7 @@ def preregistration() -> Response:
     if (draft := drafts.findings(study()).study) is None:
         raise Refusal("The study file has mistakes, which must be mended first.")
     archive = ZipStream()
-    for name, content in preregistration_files(draft).items():
+    for name, content in preregistration_files(draft, FLAGS).items():
         archive.add(content, name)
     log("Downloaded the preregistration")
     return download("preregistration.zip", archive)

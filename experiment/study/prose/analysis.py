@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from experiment.common.manuscript.blocks import Block, Bullets, gap
 from experiment.study.analysis import Contrast, Model, Outcome, PrimaryTest
-from experiment.study.iat import Iat
-from experiment.study.prose.procedure import is_asked_twice, task_name
+from experiment.study.iat import Sorting
+from experiment.study.prose import sorting
+from experiment.study.prose.procedure import is_asked_twice
 from experiment.study.prose.voice import Voice, capital, counted, factor_name, figure, listed, name
 from experiment.study.questions import Likert
-from iat.scoring import ALGORITHMS
 
 
 def measure(voice: Voice, key: str, wave: int = 1) -> str:
@@ -21,8 +21,9 @@ def measure(voice: Voice, key: str, wave: int = 1) -> str:
         return words + f" in the step “{name(step.id)}”" * is_asked_twice(voice, found.question)
     if found.question:
         return f"the coders' result for “{name(found.question)}”"
-    if found.key == "d":
-        return f"the D score of the {'IAT' if isinstance(step, Iat) else 'task'}{task_name(voice, step.id)}"
+    if isinstance(step, Sorting):
+        names = {"d": "the D score of", "input": "the input method in", "low_accuracy": "low accuracy (1 or 0) in"}
+        return f"{names[found.key]} the {step.design.title}{sorting.task_name(voice, step.id)}"
     picks = {f"picked_{key}_{value}": (key, value) for pool in study.stimuli.values() for key, value in pool.categories}
     if found.key in picks:
         return "whether the stimulus picked has the {} “{}” (1 or 0)".format(*map(name, picks[found.key]))
@@ -109,6 +110,9 @@ def further_tests(voice: Voice) -> Iterator[Block]:
         items.append(
             f"Whether each effect depends on {listed((measure(voice, key) for key in plan.moderators), 'or')}."
         )
+    if any(step.measures_input(study) for step in study.steps_like(Sorting).values()):
+        effects = ", and whether each effect on D depends on that" * bool(plan.contrasts)
+        items.append(f"Whether D differs between touch and keyboard, by Welch's t test{effects}.")
     if bounded := [
         f"±{figure(each.equivalence_bound)} for {each.label}" for each in plan.outcomes if each.equivalence_bound
     ]:
@@ -116,6 +120,9 @@ def further_tests(voice: Voice) -> Iterator[Block]:
     if len(plan.outcomes) > 1:
         items.append("Pearson's correlation of each pair of outcomes.")
     items += [_model(voice, model) for model in plan.models]
+    if plan.primary:
+        tests = "tests" if len(plan.primary) > 1 else "test"
+        items.append(f"The primary {tests} without participants with a quality flag.")
     if items:
         yield f"These further analyses {voice.were} exploratory, with no adjustment for multiple tests:"
         yield Bullets(items)
@@ -141,7 +148,8 @@ def exclusions(voice: Voice) -> Iterator[str]:
     if any(study.questions[key].after(None) in ("retry", "end") for each in study.timelines for key in each.step.asks):
         reasons.append("were screened out by a check")
     if (most := rules.max_failed_checks) is not None:
-        reasons.append(f"failed more than {counted(most, 'check')}" if most else "failed any check")
+        failed = f"failed more than {counted(most, 'check')}" if most else "failed any check"
+        reasons.append(failed + " (counting all waves)" * bool(study.waves))
     if rules.min_median_round_seconds:
         reasons.append(f"took under {figure(rules.min_median_round_seconds)} s for their median round")
     if rules.flags:
@@ -152,12 +160,6 @@ def exclusions(voice: Voice) -> Iterator[str]:
         f"{voice.was} left out of that outcome's tests only.{later} "
         f"No value {voice.was} removed for being an outlier."
     )
-    if study.steps_like(Iat):
-        errors = f", or if over {figure(100 * (rules.max_iat_error_rate or 0))}% were errors" * bool(
-            rules.max_iat_error_rate
-        )
-        fast = " and under 400 ms" * bool(ALGORITHMS[study.analysis.iat_algorithm].floor_ms)
-        yield (
-            f"In an IAT, however, trials over 10,000 ms{fast} {voice.were} dropped. A D score {voice.was} left out if "
-            f"over 10% of its trials were under 300 ms{errors}; the participant's other measures {voice.were} kept."
-        )
+    if meanings := [f"“{name(flag)}”: {voice.flags[flag]}" for flag in rules.flags if flag in voice.flags]:
+        yield f"The software {voice['raise/raised']} these flags by fixed rules. {'. '.join(meanings)}."
+    yield from sorting.exclusions(voice)

@@ -1,15 +1,17 @@
 """The files of a preregistration."""
 
+from collections.abc import Mapping
+
 from experiment.common.manuscript.markdown import as_markdown
 from experiment.study.model import Study
 from experiment.study.plan import PLAN_FILE, plan_of
 from experiment.study.prose.preregistration import preregistration
 
 
-def preregistration_files(study: Study) -> dict[str, bytes]:
+def preregistration_files(study: Study, flags: Mapping[str, str]) -> dict[str, bytes]:
     from experiment.common.manuscript.word import as_word  # loads lxml, which a server can mostly do without
 
-    draft = preregistration(study)
+    draft = preregistration(study, flags)
     return {
         "preregistration.md": as_markdown(draft),
         "preregistration.docx": as_word(draft),

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 
 from experiment.common.manuscript.blocks import Entry, gap
 from experiment.study.coding import CodingJob
-from experiment.study.iat import Iat, Stimuli
+from experiment.study.iat import Sorting
 from experiment.study.kinds import Search, Show
-from experiment.study.prose.procedure import LONGEST_QUOTE, task_name
-from experiment.study.prose.voice import Voice, counted, figure, listed, name
+from experiment.study.prose import sorting
+from experiment.study.prose.procedure import LONGEST_QUOTE
+from experiment.study.prose.voice import Voice, capital, counted, figure, listed, name
 from experiment.study.questions import Choice, Likert, NumberBox, Question, Slider
 from experiment.study.steps import Repeat
 from experiment.study.timeline import Placed
-from iat.design import SCORED_BLOCKS
 
 _LONGEST_LIST = 60
 _ON_FAIL = {"flag": "", "retry": "A second wrong answer", "end": "A wrong answer"}
@@ -33,11 +33,14 @@ def materials(voice: Voice) -> Iterator[Entry]:
         yield Entry(f"Pool “{name(key)}”", _pool(voice, key))
     for key in dict.fromkeys(key for step in steps for key in step.asks):
         yield Entry(f"Question “{name(key)}”", _question(voice, study.questions[key]))
-    for key in study.steps_like(Iat):
-        title = f"Implicit Association Test{task_name(voice, key)}"
-        yield from _versions(
-            voice, key, title, lambda each: _iat(voice, each.step) if isinstance(each.step, Iat) else ""
-        )
+    for key, task in study.steps_like(Sorting).items():
+        title = capital(task.design.title).replace("IAT", "Implicit Association Test (IAT)")
+        title += sorting.task_name(voice, key)
+        yield from _versions(voice, key, title, lambda placed: _task(voice, placed))
+
+
+def _task(voice: Voice, placed: Placed) -> str:
+    return sorting.description(voice, placed.step) if isinstance(placed.step, Sorting) else ""
 
 
 def _long_text(voice: Voice, placed: Placed) -> str:
@@ -101,24 +104,6 @@ def _versions(voice: Voice, step_id: str, title: str, describe: Callable[[Placed
     for text in filter(None, dict.fromkeys(texts.values())):
         conditions = [voice.study.condition(each) for each in texts if texts[each] == text]
         yield Entry(title + f" in {voice.groups(conditions)}" * (len(conditions) < len(texts)), text)
-
-
-def _iat(voice: Voice, step: Iat) -> str:
-    def category(stimuli: Stimuli) -> str:
-        pictures = [counted(len(stimuli.pictures), "picture")] if stimuli.pictures else []
-        return f"{stimuli.label} ({', '.join([*stimuli.words, *pictures])})"
-
-    algorithm = voice.study.analysis.iat_algorithm.upper()
-    targets = f"{category(step.target_a)} and {category(step.target_b)}"
-    attributes = f"{category(step.attribute_a)} and {category(step.attribute_b)}"
-    return (
-        f"The targets {voice.were} {targets}, and the attributes {attributes}. The seven blocks {voice['have/had']} "
-        f"{listed(map(str, step.blocks))} trials, with {step.pause_ms} ms before each stimulus. Participants "
-        f"{voice['sort/sorted']} with two keys and {voice['have/had']} to correct each error. The order of the "
-        f"pairings and the starting sides {voice.were} counterbalanced. Blocks {listed(map(str, SCORED_BLOCKS))} "
-        f"{voice.were} scored with the {algorithm} algorithm (Greenwald et al., 2003). "
-        f"A positive D means faster responses when {step.target_a.label} shares a key with {step.attribute_a.label}."
-    )
 
 
 def coding(voice: Voice, job: CodingJob) -> Entry:

@@ -1,5 +1,6 @@
 """The parts of a Method section that come from the study file alone. The report adds those that need the data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from experiment.common.manuscript.blocks import Block, Entry
@@ -24,8 +25,8 @@ class Method:
     tests: list[Block]
 
 
-def method(study: Study) -> Method:
-    voice = Voice(study, future=False)
+def method(study: Study, flags: Mapping[str, str]) -> Method:
+    voice = Voice(study, future=False, flags=flags)
     return Method(
         recruitment=recruitment(voice),
         ethics=filled_in(study.ethics, "the ethics board and its approval number"),

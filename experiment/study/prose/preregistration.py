@@ -1,6 +1,6 @@
 """The draft of a preregistration, under AsPredicted's headings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from experiment.common.manuscript.blocks import Block, Bullets, Heading, Manuscript, gap
 from experiment.study.model import Study
@@ -9,11 +9,14 @@ from experiment.study.prose import analysis
 from experiment.study.prose.design import design, recruitment
 from experiment.study.prose.materials import coding, materials
 from experiment.study.prose.procedure import procedure
+from experiment.study.prose.references import references
 from experiment.study.prose.voice import Voice, capital, filled_in
 
 
-def preregistration(study: Study) -> Manuscript:
-    return Manuscript(f"Preregistration: {study.title}", list(_blocks(Voice(study, future=True))))
+def preregistration(study: Study, flags: Mapping[str, str]) -> Manuscript:
+    """`flags` has the meaning of each quality flag."""
+    blocks = list(_blocks(Voice(study, future=True, flags=flags)))
+    return Manuscript(f"Preregistration: {study.title}", [*blocks, *references(blocks, Heading("References"))])
 
 
 def _blocks(voice: Voice) -> Iterator[Block]:

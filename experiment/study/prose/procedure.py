@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from experiment.study.factors import Condition
-from experiment.study.iat import Iat
+from experiment.study.iat import Sorting
 from experiment.study.kinds import Questions, Search, Show, Text
+from experiment.study.prose.sorting import task_name
 from experiment.study.prose.voice import Voice, capital, counted, figure, listed, name
 from experiment.study.steps import Order, Repeat
 from experiment.study.timeline import Placed
@@ -98,7 +99,7 @@ def _sentences(voice: Voice, placed: Placed, *, quote: bool) -> Iterator[str]:
         case Show():
             yield from _show(voice, placed, step)
         case _:
-            task = "Implicit Association Test (IAT)" if isinstance(step, Iat) else "task"
+            task = step.design.title if isinstance(step, Sorting) else "task"
             yield f"they {voice['complete/completed']} the {task}{task_name(voice, step.id)}"
     text, seconds = getattr(step, "text", None), getattr(step, "min_seconds", 0)
     if text and len(text) > LONGEST_QUOTE:
@@ -108,13 +109,6 @@ def _sentences(voice: Voice, placed: Placed, *, quote: bool) -> Iterator[str]:
     else:
         yield ""
     yield f"they {voice['have/had']} to stay on the page for at least {figure(seconds)} s" if seconds else ""
-
-
-def task_name(voice: Voice, step_id: str) -> str:
-    """A task is named only if it could be taken for another."""
-    steps = voice.study.steps
-    alone = isinstance(steps[step_id], Iat) and sum(each.kind == steps[step_id].kind for each in steps.values()) == 1
-    return "" if alone else f" “{name(step_id)}”"
 
 
 def is_asked_twice(voice: Voice, question: str) -> bool:

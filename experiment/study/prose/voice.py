@@ -1,6 +1,6 @@
 """The tense of a description, and the phrases that its parts share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from math import prod
 
@@ -18,6 +18,7 @@ _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight"
 class Voice:
     study: Study
     future: bool
+    flags: Mapping[str, str]  # the meaning of each quality flag
 
     def __getitem__(self, verb: str) -> str:
         """`voice["see/saw"]` is “will see” or “saw”."""

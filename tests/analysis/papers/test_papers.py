@@ -13,6 +13,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 from click.testing import CliRunner
+from scipy import stats
 
 from analysis.data.sources import load
 from analysis.papers.files import NAMES, write_papers
@@ -23,6 +24,7 @@ from experiment.export.looks import note_look
 from experiment.settings import Settings
 from experiment.study import parse_study
 from experiment.study.plan import plan_of
+from tests.analysis.reading import report_on
 from tests.lab import read_csv
 from tests.server import run
 from tests.studies import changed, factor, write_example, write_study, write_timeline
@@ -100,6 +102,23 @@ def coded(folder):
     return write_example(folder, "age", looks)
 
 
+def tasks(folder):
+    """The Brief and the single-category IAT, with touch, and a rule on errors that removes some of each."""
+    words = {key: {"label": word.title(), "words": [word]} for key, word in WORDS.items()}
+    single = {"kind": "single_iat", "blocks": [24] * 4} | {key: words[key] for key in words if key != "target_b"}
+    return write_timeline(
+        folder,
+        factors=[factor("arm", "a", "b")],
+        steps={"brief": {"kind": "brief_iat", "touch": True, **words}, "single": single | {"deadline_ms": 1100}},
+        analysis={
+            "outcomes": [outcome(key, f"{key}.d") for key in ("brief", "single")],
+            "contrasts": [{"id": "ab", "factor": "arm", "first": "a", "second": "b"}],
+            "primary": [{"outcome": key, "contrast": "ab"} for key in ("brief", "single")],
+            "exclusions": {"max_iat_error_rate": 0.1},
+        },
+    )
+
+
 def alone(folder):
     return write_timeline(
         folder,
@@ -159,7 +178,7 @@ needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with t
 
 
 @needs_r
-@pytest.mark.parametrize("study", [everything, paper, grid, coded, alone])
+@pytest.mark.parametrize("study", [everything, paper, grid, coded, tasks, alone])
 def test_r_gives_the_reports_primary_results_from_the_export_and_from_the_open_data(study, rehearsed, tmp_path):
     folder = rehearsed(study)
     findings = papers(folder / "export", tmp_path)
@@ -195,13 +214,59 @@ def test_the_rules_for_exclusion_of_these_studies_do_exclude(study, rehearsed):
     assert data.people[f"{data.plan.sortings[0].column}_exclusion"].str.contains("errors").any()
 
 
-@pytest.mark.parametrize("study", [everything, paper, grid, coded])
+@pytest.mark.parametrize("study", [everything, paper, grid, coded, tasks])
 def test_the_open_data_give_the_same_primary_results(study, rehearsed):
     full, public = (analyse(load(rehearsed(study) / name), 1) for name in ("export", "open"))
     assert public.data.warnings == []
     for ours, theirs in zip(full.planned, public.planned, strict=True):
         for name in ("estimate", "se", "p", "n"):
             assert getattr(theirs.result, name) == pytest.approx(getattr(ours.result, name), rel=1e-9)
+
+
+def test_each_task_is_judged_by_its_own_trials(rehearsed, tmp_path):
+    export = rehearsed(tasks) / "export"
+    findings = papers(export, tmp_path)
+    data, trials = findings.data, pd.read_csv(export / "iat_trials.csv").dropna(subset="pairing")
+    trials = trials[trials["participant"].isin(data.people.index)]
+    assert data.warnings == []
+    for step, key, rule in (("brief", "iat", "trial > 4"), ("single", "iat.single", "latency_ms >= 350")):
+        own, d = trials[trials["step"] == step], data.people[f"{step}.d"]
+        careless = own.query(rule).groupby("participant")["error"].mean() > 0.1
+        assert careless.any()
+        assert d.isna().to_dict() == careless.to_dict()
+        summary = data.iats[f"{step}.d"]
+        assert (summary.scored, summary.mean_d) == (d.count(), pytest.approx(d.mean(), abs=1e-6))
+        first = own.groupby("participant")["pairing"].first() == "compatible"
+        assert findings.results[f"{key}.order_effect"].estimate == pytest.approx(d[first].mean() - d[~first].mean())
+    late = trials.query("step == 'single'")[lambda rows: rows["participant"].isin(d.dropna().index)][
+        "latency_ms"
+    ].isna()
+    text = (tmp_path / "methods.md").read_text(encoding="utf-8")
+    assert late.any()
+    for words in (
+        f"The deadline passed in {late.mean():.1%} of trials",
+        "the first four trials of each block and trials over 10,000 ms were dropped",
+        "unanswered trials and those under 350 ms were dropped",
+        "after 1,100 ms with a reminder",
+        "Karpinski, A., & Steinman",
+    ):
+        assert words in text
+
+
+def test_the_input_method_is_reported_as_a_moderator(rehearsed, tmp_path):
+    export = shutil.copytree(rehearsed(tasks) / "export", tmp_path / "export")
+    rows = pd.read_csv(export / "measures.csv")
+    rows["brief.input"] = rows.groupby("condition").cumcount().mod(2).map({0: "keyboard", 1: "touch"})
+    rows.loc[0, "single.d"] = 9  # as from nearly constant latencies with errors in one block
+    rows.to_csv(export / "measures.csv", index=False)
+    results, text = report_on(export)
+    rows = rows[rows["participant"].isin(load(export).people["brief.d"].dropna().index)]
+    means = rows.groupby(["brief.input", "condition"])["brief.d"].mean().unstack().eval("a - b")
+    assert results["moderation.brief.ab.brief.input"].estimate == pytest.approx(means["touch"] - means["keyboard"])
+    expected = stats.ttest_ind(*(d for _, d in rows.groupby("brief.input")["brief.d"]), equal_var=False)
+    assert results["iat.input_effect"].statistic == pytest.approx(-expected.statistic)
+    assert "moderation.single.ab.brief.input" not in results
+    assert ("By brief.input" in text, "D by input method" in text) == (True, True)
 
 
 def test_the_method_section_has_the_datas_own_numbers(rehearsed, tmp_path):

@@ -11,12 +11,13 @@ from experiment.cli import main
 from experiment.common.manuscript.blocks import Bullets, Entry, Heading, Manuscript, Table
 from experiment.common.manuscript.markdown import as_markdown
 from experiment.common.manuscript.word import as_word
+from experiment.participants.quality import FLAGS
 from experiment.study import bundled, bundled_path, parse_study
 from experiment.study.loading import BUNDLED
 from experiment.study.plan import deviations, read_plan
 from experiment.study.prose.method import method
 from experiment.study.prose.preregistration import preregistration
-from tests.studies import factor, study_source, timeline_source
+from tests.studies import factor, study_source, timeline_source, write_example
 
 
 def preregister(study, out):
@@ -24,7 +25,7 @@ def preregister(study, out):
 
 
 def draft(study):
-    return as_markdown(preregistration(study)).decode()
+    return as_markdown(preregistration(study, FLAGS)).decode()
 
 
 def read_markdown(content):
@@ -75,6 +76,24 @@ def test_the_rules_for_exclusion_and_the_family_of_tests_are_stated():
     assert "were screened out by a check, or failed any check" in draft(bundled("battery"))
 
 
+def test_a_flag_is_registered_with_its_meaning_and_a_misspelt_one_is_refused(tmp_path):
+    text = draft(
+        parse_study(write_example(tmp_path, "age", {"analysis.exclusions": {"flags": ["translated"]}}).read_text())
+    )
+    assert "or raised the quality flag “translated”" in text
+    assert f"“translated”: {FLAGS['translated']}." in text
+    done = preregister(
+        write_example(tmp_path, "battery", {"analysis.exclusions.flags": ["translate"]}), tmp_path / "out"
+    )
+    assert "“translate” is not defined" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_only_the_cited_works_are_listed():
+    assert draft(bundled("grid")).partition("### References\n\n")[2].startswith("Lin, W. (2013).")
+    assert "References" not in draft(bundled("age"))
+
+
 def test_steps_that_only_some_conditions_have_keep_their_order():
     steps = {
         "early": {"kind": "text", "text": "Early.", "when": {"arm": ["b"]}},
@@ -82,7 +101,7 @@ def test_steps_that_only_some_conditions_have_keep_their_order():
     }
     arms = factor("arm", "a", "b")
     arms["levels"][0]["weight"] = 2
-    told = method(parse_study(timeline_source(factors=[arms], steps=steps)))
+    told = method(parse_study(timeline_source(factors=[arms], steps=steps)), FLAGS)
     assert "in the ratio 2:1" in told.design
     assert told.procedure[0] == (
         "Participants began by giving informed consent. In the B condition, they read a text. The page said: “Early.” "
@@ -93,7 +112,7 @@ def test_steps_that_only_some_conditions_have_keep_their_order():
 def test_a_long_text_stands_among_the_materials_in_each_of_its_versions():
     variants = [{"when": {"arm": ["b"]}, "text": "Bad news. " * 30}]
     steps = {"story": {"kind": "text", "text": "Good news. " * 30, "variants": variants}}
-    told = method(parse_study(timeline_source(factors=[factor("arm", "a", "b")], steps=steps)))
+    told = method(parse_study(timeline_source(factors=[factor("arm", "a", "b")], steps=steps)), FLAGS)
     assert [(each.name, each.text[1:10]) for each in told.materials] == [
         ("Text “story” in the A condition", "Good news"),
         ("Text “story” in the B condition", "Bad news."),

@@ -87,8 +87,9 @@ trimmed <- function(x, kept, top) weighted.mean(sort(x, decreasing = top), pmin(
 
 # Outcomes
 
-for (sample_name in c("primary", "primary_with_excluded")) {
-  rows <- if (sample_name == "primary") people else with_excluded
+samples <- list(primary = people, primary_with_excluded = with_excluded, primary_without_flagged = subset(people, is.na(flags)))
+for (sample_name in names(samples)) {
+  rows <- samples[[sample_name]]
   tests <- list(guess.any = lin(rows, "guess", "any"), later.vivid = lin(rows, "later", "vivid"))
   p <- p.adjust(sapply(tests, function(test) unname(test$p)), "holm")
   for (name in names(tests)) put(c(sample_name, name), modifyList(tests[[name]], list(p = p[name])))
@@ -179,6 +180,13 @@ ticks <- aggregate(answer ~ participant + wave, asked("survey", "attention", 1:2
 failures <- list(gate.sum = each(gate, gate$value, function(x) tail(x, 1) != 7), survey.attention = each(ticks, ticks$answer, any))
 for (name in names(failures)) {
   put(c("check", name), c(chi_square(table(everyone$condition, failures[[name]])), estimate = mean(failures[[name]], na.rm = TRUE)))
+}
+
+finishers <- subset(everyone, status == "completed")
+patterns <- c(translated = "translated", unusual_id = "unusual_id", any = ".")
+for (name in names(patterns)) {
+  raised <- grepl(patterns[name], finishers$flags)
+  put(c("flag", name), c(chi_square(table(finishers$condition, raised)), estimate = mean(raised)))
 }
 
 units <- function(q) Filter(function(x) length(x) > 1, with(subset(labels, question == q), split(label, item)))

@@ -1,0 +1,40 @@
+"""The works that a description may cite."""
+
+from collections.abc import Iterable, Iterator
+
+from experiment.common.manuscript.blocks import Block, Entry, Heading, Reference
+
+_WORKS = {
+    "(Greenwald et al., 2003)": Reference(
+        "Greenwald, A. G., Nosek, B. A., & Banaji, M. R. (2003). Understanding and using the Implicit Association "
+        "Test: I. An improved scoring algorithm.",
+        "Journal of Personality and Social Psychology, 85",
+        "(2), 197–216.",
+    ),
+    "(Karpinski & Steinman, 2006)": Reference(
+        "Karpinski, A., & Steinman, R. B. (2006). The Single Category Implicit Association Test as a measure of "
+        "implicit social cognition.",
+        "Journal of Personality and Social Psychology, 91",
+        "(1), 16–32.",
+    ),
+    "(Lin, 2013)": Reference(
+        "Lin, W. (2013). Agnostic notes on regression adjustments to experimental data: Reexamining Freedman's "
+        "critique.",
+        "The Annals of Applied Statistics, 7",
+        "(1), 295–318.",
+    ),
+    "(Nosek et al., 2014)": Reference(
+        "Nosek, B. A., Bar-Anan, Y., Sriram, N., Axt, J., & Greenwald, A. G. (2014). Understanding and using the "
+        "Brief Implicit Association Test: Recommended scoring procedures.",
+        "PLOS ONE, 9",
+        "(12), Article e110938.",
+    ),
+}
+
+
+def references(blocks: Iterable[Block], heading: Heading) -> Iterator[Block]:
+    """The list of what these paragraphs cite, or nothing."""
+    text = " ".join(each.text if isinstance(each, Entry) else each for each in blocks if isinstance(each, str | Entry))
+    if cited := [work for citation, work in _WORKS.items() if citation in text]:
+        yield heading
+        yield from cited

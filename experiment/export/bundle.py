@@ -21,7 +21,7 @@ from experiment.export.pages import pages
 from experiment.export.participants import participants
 from experiment.export.plan import plan_in_force
 from experiment.export.ratings import picture_name, upload_tables
-from experiment.participants.quality import FLAGS
+from experiment.participants.quality import AUTOMATION, FLAGS
 from experiment.steps.kinds import KINDS
 from experiment.storage.database import db, snapshot
 from experiment.storage.models import Absence, Answer, Participant, StudyVersion, Upload
@@ -123,6 +123,7 @@ def summary() -> dict[str, Any]:
         "plan_is_certain": plan_in_force().certain,
         "looks": looks(),
         "flags": FLAGS,
+        "signs_of_automation": list(AUTOMATION),
         "study_versions": [
             {"hash": study.hash, "installed_at": study.installed_at.isoformat(), "changes": study.changes}
             for study in versions

@@ -22,7 +22,7 @@ from experiment.study.shareable import without_secrets
 
 _SUMMARY_KEYS = (
     *("format", "biaslab", "simulated", "declined", "wrong_device", "turned_away", "withdrawn"),
-    *("first_day", "last_day", "plan_is_certain", "flags"),
+    *("first_day", "last_day", "plan_is_certain", "flags", "signs_of_automation"),
 )
 
 

@@ -16,6 +16,8 @@ from iat.tables import truth
 DATABASE_FILE = "biaslab.sqlite"
 PASSWORD_FILE = "admin-password"
 SECRET_KEY_FILE = "secret-key"
+# A folder that has this one in it is a lab, and its other folders are studies.
+LAB_FOLDER = ".lab"
 # A lab writes this into the folder of a study that has a part of its PostgreSQL database or its file store.
 PARTS_FILE = "shared-storage.json"
 # What a lab has built from the answers, such as a report. A withdrawal deletes it.
@@ -104,6 +106,13 @@ class Settings:
     @property
     def uploads(self) -> str:
         return self.uploads_url or str(self.data.resolve() / "files")
+
+    @property
+    def study_url(self) -> str | None:
+        """The address that participants use. In a lab, the setting may be the lab's or already the study's."""
+        folder = self.data.absolute()
+        own = f"/s/{folder.name}" if (folder.parent / LAB_FOLDER).is_dir() else ""
+        return self.public_url and self.public_url.rstrip("/").removesuffix(own) + own
 
     @property
     def https(self) -> bool:

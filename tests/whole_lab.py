@@ -104,10 +104,10 @@ class Member:
 
 
 class WholeLab:
-    def __init__(self, path, settings):
+    def __init__(self, path, settings, first="Ada"):
         self.lab = Lab(path, settings)
         self.server = LabServer(self.lab)
-        self.ada = self.member("Ada").accept(f"/invitation/{accounts.invite_administrator(self.lab)}")
+        self.ada = self.member(first).accept(f"/invitation/{accounts.invite_administrator(self.lab)}")
 
     def member(self, name):
         return Member(self.server, name)

@@ -10,7 +10,7 @@ from experiment.lab.dispatch import LabServer
 from experiment.lab.folders import Lab
 from experiment.lab.web.access import MAX_REQUEST_BYTES
 from experiment.operations.service import unit
-from experiment.settings import Settings
+from experiment.settings import LAB_FOLDER, Settings, SetupError
 
 
 @click.command()
@@ -25,6 +25,8 @@ def lab(folder: Path, host: str, port: int, domain: str | None, print_service: b
         return
     if not invite:
         listening.check()
+    elif not (folder / LAB_FOLDER).is_dir():
+        raise SetupError(f"There is no lab in {folder.resolve()}.")
     settings = listening.applied_to(Settings.from_environment())
     served, root = Lab(folder, settings), listening.root(settings)
     if not invite:

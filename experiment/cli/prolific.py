@@ -73,7 +73,7 @@ def _update_group(api: Prolific, wave: int, group: str) -> None:
 def draft(follow_up: bool, wave: int | None, wanted: str | None) -> None:
     """Make an unpublished draft. You review and publish it on Prolific."""
     wave = wave or 1 + follow_up
-    api, public_url = _connect(), settings().public_url
+    api, public_url = _connect(), settings().study_url
     if not public_url:
         raise SetupError("Set BIASLAB_PUBLIC_URL to the address that participants will use.")
     study = draft_of(current_study(), public_url, wave=wave)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from flask import Flask
 
@@ -70,26 +71,33 @@ class Apps:
             self._adopt(app, study, self)
             return app
 
-        return self._app(live_root(study), study, make)
+        return self._app(live_root(study), study.path, make)
 
     def preview(self, study: StudyFolder) -> Flask:
+        scratch = study.own / "preview"
+        scratch.mkdir(exist_ok=True)
+
         def make() -> Flask:
-            watch, scratch = confined_to(study.draft.parent), study.own / "preview"
+            watch = confined_to(study.draft.parent)
             return draft_app(study.draft, scratch, label=study.name, watch=watch, outer=study.lab.settings)
 
-        return self._app(preview_root(study), study, make)
+        return self._app(preview_root(study), scratch, make)
+
+    def drop(self, root: str) -> None:
+        with self._lock:
+            slot = self._slots.pop(root, None)
+        if slot and slot.app:
+            close(slot.app)
 
     def drop_idle(self, seconds: float = IDLE_SECONDS) -> None:
         with self._lock:
             idle = [root for root, slot in self._slots.items() if time.monotonic() - slot.used_at >= seconds]
-            dropped = [self._slots.pop(root) for root in idle]
-        for slot in dropped:
-            if slot.app:
-                close(slot.app)
+        for root in idle:
+            self.drop(root)
 
-    def _app(self, root: str, study: StudyFolder, make: Callable[[], Flask]) -> Flask:
+    def _app(self, root: str, data: Path, make: Callable[[], Flask]) -> Flask:
         """Raises Broken. Only this study's requests wait while it is opened."""
-        slot = self._slot(root, study)
+        slot = self._slot(root, data)
         with slot.lock:
             if slot.app is None and time.monotonic() >= slot.retry_at:
                 try:
@@ -103,8 +111,8 @@ class Apps:
                 raise Broken(slot.problem)
             return slot.app
 
-    def _slot(self, root: str, study: StudyFolder) -> _Slot:
-        identity = _identity(study)
+    def _slot(self, root: str, data: Path) -> _Slot:
+        identity = _identity(data)
         with self._lock:
             if self._sweeper is None:  # not before, since a thread would not survive the fork
                 self._sweeper = threading.Thread(target=self._sweep, daemon=True)
@@ -122,10 +130,10 @@ class Apps:
             self.drop_idle()
 
 
-def _identity(study: StudyFolder) -> int:
+def _identity(data: Path) -> int:
     """An open file's number is never given to another, as that of a deleted folder may be."""
-    database = study.path / DATABASE_FILE
+    database = data / DATABASE_FILE
     try:
-        return (database if database.exists() else study.path).stat().st_ino
+        return (database if database.exists() else data).stat().st_ino
     except OSError as error:
         raise Broken(reason(error)) from None

@@ -17,7 +17,7 @@ from experiment.lab.lines import Message, by_line
 from experiment.lab.records import Refusal
 from experiment.operations.checking import check_study
 from experiment.steps.outline import Outline, outlines
-from experiment.storage.store import write_durably
+from experiment.storage.store import sync_to_disk, write_durably
 from experiment.study import Study, StudyError, limits
 from experiment.study.cautions import cautions
 from experiment.study.changes import placeholders
@@ -116,9 +116,30 @@ def add_files(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh:
         sizes = [each.st_size for each in files_in(building).values()]
         if len(sizes) > MAX_FILES or sum(sizes) > MAX_BYTES:
             raise Refusal(f"Nothing was added: a study has at most {MAX_FILES:,} files and {MAX_BYTES // 2**20} MB.")
+        for each in files_in(building):
+            sync_to_disk(building / each)
         if folder.exists():
-            folder.rename(Path(scratch) / "old")
+            shutil.rmtree(_before_upload(study), ignore_errors=True)
+            folder.rename(_before_upload(study))
         building.rename(folder)
+
+
+def can_swap(study: StudyFolder) -> bool:
+    return _before_upload(study).exists()
+
+
+def swap_back(study: StudyFolder) -> None:
+    """Put back the draft from before the last upload. Today's takes its place, so this can be undone too."""
+    with _alone(study), TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
+        if not can_swap(study):
+            raise Refusal("There is no earlier draft.")
+        today = study.draft.parent.rename(Path(scratch) / "draft")
+        _before_upload(study).rename(study.draft.parent)
+        today.rename(_before_upload(study))
+
+
+def _before_upload(study: StudyFolder) -> Path:
+    return study.own / "other-draft"
 
 
 def copy_draft(study: StudyFolder, to: Path, expected_hash: str) -> Path:

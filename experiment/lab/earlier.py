@@ -1,6 +1,7 @@
 """Turning away people who took part in earlier studies of the lab. They are told that there is no place."""
 
 import logging
+from datetime import UTC, datetime
 from pathlib import Path
 
 from flask import request
@@ -9,7 +10,7 @@ from pydantic import Field
 from experiment.common.refusals import TurnedAway
 from experiment.lab.apps import Apps, Broken
 from experiment.lab.folders import StudyFolder
-from experiment.lab.records import Record, append_to_log
+from experiment.lab.records import Record, append_to_log, read_log
 from experiment.operations.logs import reason
 from experiment.participants.enrolment import record_absence
 from experiment.participants.identity import by_recruiter_id, has_withdrawn
@@ -59,5 +60,7 @@ def _took_part(study: StudyFolder, name: str, person: str, apps: Apps) -> bool:
             return by_recruiter_id(person) is not None or has_withdrawn(person)
     except Exception as error:
         logging.getLogger(__name__).error("%s could not ask %s: %s", study.name, name, reason(error))
-        append_to_log(study.log, "–", f"Let someone through unchecked, since {name} could not be opened")
+        what, today = f"Let people through unchecked, since {name} could not be opened", datetime.now(UTC).date()
+        if not any((entry.at.date(), entry.what) == (today, what) for entry in read_log(study.log)):
+            append_to_log(study.log, "–", what)
         return False

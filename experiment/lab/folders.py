@@ -6,8 +6,10 @@ DIR/NAME/        a study's ordinary data folder, with
     built/       its report and its backup, until someone withdraws
 """
 
+import os
 import re
 import secrets
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from filelock import FileLock
 
 from experiment.lab.records import Refusal
 from experiment.operations.losses import MARKER_FILE
-from experiment.settings import DATABASE_FILE, PARTS_FILE, SECRET_KEY_FILE, Settings, SetupError
+from experiment.settings import DATABASE_FILE, LAB_FOLDER, PARTS_FILE, SECRET_KEY_FILE, Settings, SetupError
 from experiment.storage.store import write_durably
 from experiment.study.examples import STUDY_FILE
 
@@ -51,7 +53,7 @@ class StudyFolder:
 
     @property
     def is_live(self) -> bool:
-        """A folder that `biaslab restore` filled has a database, but has not started yet."""
+        """A folder from an older release has a database, but no mark of its start."""
         return self.has_started or ((self.path / DATABASE_FILE).exists() and not self.draft.exists())
 
     @property
@@ -69,7 +71,9 @@ class Lab:
         if Settings(data=path).holds_a_study or (path / MARKER_FILE).exists():
             raise SetupError(f"{path} is one study's data folder. Move it into a new folder, and name that one.")
         self.path = path.resolve()
-        self.own = self.path / ".lab"
+        self.own = self.path / LAB_FOLDER
+        if sys.platform != "win32" and self.own.exists() and self.own.stat().st_uid != os.geteuid():
+            raise SetupError(f"{path} belongs to another user, who could not read what this one writes. Run as them.")
         self.accounts, self.log = self.own / "accounts.json", self.own / "log.jsonl"
         self.settings = Settings(
             data=self.own,

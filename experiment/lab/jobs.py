@@ -25,6 +25,7 @@ from experiment.study import StudyError
 PROGRESS = "progress"
 # While this file is in a run's folder, nobody has withdrawn since the run began.
 _INTACT = ".intact"
+MOST_HOURS = 6
 _LINES_OF_A_FAILURE = 12
 
 
@@ -138,11 +139,15 @@ class Job:
     def _take(self, step: Step) -> None:
         said: deque[str] = deque(maxlen=_LINES_OF_A_FAILURE)
         with start_child(step.module, *step.arguments, settings=step.settings, errors=subprocess.STDOUT) as child:
+            deadline = threading.Timer(3600 * MOST_HOURS, child.kill)  # or one that hangs would hold up the whole lab
+            deadline.daemon = True
+            deadline.start()
             for line in child.stdout or ():
                 word, _, rest = (text := line.decode(errors="replace").rstrip()).partition(" ")
                 if word == PROGRESS:
                     self._note(share=float(rest))
                 else:
                     said.append(text)
+        deadline.cancel()
         if child.returncode:
-            raise Refusal("\n".join(said) or "It was stopped, perhaps for lack of memory.")
+            raise Refusal("\n".join(said) or f"It was stopped: it ran out of memory, or took over {MOST_HOURS} hours.")

@@ -14,10 +14,11 @@ from experiment.lab.drafts import add_files, copy_draft, findings
 from experiment.lab.folders import StudyFolder
 from experiment.lab.records import Refusal, append_to_log
 from experiment.operations.checking import check_study
-from experiment.settings import PARTS_FILE
+from experiment.settings import DATABASE_FILE, PARTS_FILE
 from experiment.storage.database import db
 from experiment.storage.site import install, installed
 from experiment.storage.store import write_durably
+from experiment.study import Study
 from experiment.study.examples import STUDY_FILE
 from experiment.web.app import bare_app, create_app
 
@@ -46,6 +47,13 @@ def published_hash(study: StudyFolder, apps: Apps) -> str | None:
         return installed().hash
 
 
+def published_study(study: StudyFolder, apps: Apps) -> Study | None:
+    if not study.is_live:
+        return None
+    with apps.live(study).app_context():
+        return installed().study
+
+
 def ensure_draft(study: StudyFolder, apps: Apps) -> None:
     """A study that was moved in starts from its stored text. Its tables and pictures must be uploaded again."""
     if study.is_live and not study.draft.exists():
@@ -57,7 +65,8 @@ def ensure_draft(study: StudyFolder, apps: Apps) -> None:
 def _share_storage(study: StudyFolder) -> None:
     """Give the study a schema in the lab's PostgreSQL database and a folder in its file store, if it has those."""
     shared = study.lab.settings
-    if (shared.database_url or shared.uploads_url) and not (study.path / PARTS_FILE).exists():
+    has_storage = any((study.path / name).exists() for name in (PARTS_FILE, DATABASE_FILE))
+    if (shared.database_url or shared.uploads_url) and not has_storage:
         # A later study of the same name must not get this one's data.
         part = f"{study.name.lower()}-{secrets.token_hex(4)}"
         parts = {"schema": shared.database_url and part, "folder": shared.uploads_url and part}

@@ -15,7 +15,6 @@ from experiment.storage.store import write_durably
 from experiment.web.console.door import Entry
 
 FORMAT = 1
-LOG_LINES_SHOWN = 500
 _WAIT_SECONDS = 8
 
 
@@ -63,9 +62,9 @@ def append_to_log(path: Path, who: str, what: str) -> None:
 
 
 def read_log(path: Path) -> list[Entry]:
-    """The newest lines, newest first."""
+    """Newest first."""
     entries = []
-    for line in path.read_bytes().splitlines()[: -LOG_LINES_SHOWN - 1 : -1] if path.exists() else ():
+    for line in path.read_bytes().splitlines()[::-1] if path.exists() else ():
         with suppress(ValueError):
             at, who, what = json.loads(line)
             entries.append(Entry(datetime.fromisoformat(at), who, what))

@@ -53,14 +53,12 @@ def start_report(study: StudyFolder, apps: Apps, who: str, *, warned: bool) -> N
         raise Refusal("No report was built: enrolment is not closed, so tick the box to confirm.")
 
     def steps(folder: Path) -> Iterator[Step]:
-        if may_enrol_more(study, apps):
-            with apps.live(study).app_context():
-                g.who = who
-                note_look()
+        with apps.live(study).app_context():
+            g.who = who
+            note_look()
         yield _report(folder, study.settings)
 
     job_of(study, "report").start(who, steps)
-    append_to_log(study.log, who, "Started building the report")
 
 
 def start_backup(study: StudyFolder, who: str) -> None:

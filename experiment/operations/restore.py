@@ -15,6 +15,7 @@ from sqlalchemy.exc import DatabaseError
 from experiment.common.clock import now
 from experiment.operations.agreement import NOTE, claim_store
 from experiment.operations.backup import DATABASE, FILES, FORMAT, MANIFEST, Contents, contents_of, scratch_database
+from experiment.operations.losses import mark_started
 from experiment.operations.startup import LOCK_FILE, database_lock, folder_lock
 from experiment.settings import SECRET_KEY_FILE, Settings, SetupError
 from experiment.storage import schema
@@ -46,6 +47,7 @@ def restore_backup(settings: Settings, path: Path) -> Contents:
                         schema.migrate(connection)
                         copy_rows(copy, connection)
                         _note_restore(connection, json.loads(archive.read(MANIFEST)).get("made_at", ""))
+            mark_started(settings)
             undo.pop_all()
     return contents
 

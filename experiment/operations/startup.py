@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -97,7 +98,9 @@ def database_lock() -> Iterator[None]:
     with db.engine.connect() as connection:
         if not is_sqlite():
             connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
-            connection.execute(select(func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
+            # The studies of a lab share a database, and must not wait for each other.
+            own = zlib.crc32((current_app.config["SETTINGS"].database_schema or "").encode())
+            connection.execute(select(func.pg_advisory_xact_lock(_POSTGRES_LOCK ^ own)))
         yield
 
 

@@ -1,5 +1,6 @@
 """Reaching a running server, which must be a rehearsal."""
 
+import re
 import ssl
 import threading
 import time
@@ -23,12 +24,13 @@ class Stopped(Exception):
 
 
 def root_of(address: str) -> httpx.URL:
-    """The server's own address, from that of any of its pages."""
+    """The study's own address, from that of any of its pages."""
     try:
         url = httpx.URL(address.strip())
         # httpx escapes with % what no host's name may hold.
         if url.scheme in ("http", "https") and url.host and "%" not in url.host and 0 <= (url.port or 0) < 2**16:
-            return url.copy_with(raw_path=b"/", fragment=None)
+            in_a_lab = re.match(rb"/s/[\w-]+", url.raw_path)
+            return url.copy_with(raw_path=(in_a_lab[0] if in_a_lab else b"") + b"/", fragment=None)
     except (httpx.InvalidURL, UnicodeError):
         pass
     raise SimulationError(f"“{address}” is no server's address. It should look like http://127.0.0.1:8000.")

@@ -25,6 +25,8 @@ def connect(app: Flask, settings: Settings) -> None:
         url, set_up = postgres.with_defaults(url), partial(postgres.configure, schema=settings.database_schema)
         # Sixteen for each worker, so that three servers fit in PostgreSQL's default limit of a hundred.
         options |= {"max_overflow": 8, "pool_timeout": 10, "pool_pre_ping": True}
+        if settings.database_schema:  # it shares that limit with other studies, so it keeps few open
+            options |= {"pool_size": 2, "max_overflow": 6}
     app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
     db.init_app(app)
     with app.app_context():

@@ -137,8 +137,11 @@ def _refuse_to_change_started_jobs(old: Study, new: Study) -> None:
 
 
 def _add_version(file: StudyFile, pictures: dict[str, str], changes: list[str]) -> int:
+    # Participants wait meanwhile, and a study that has any cannot get new pictures.
+    stored = set(installed().pictures.values()) if is_set_up() else set()
     for name, key in pictures.items():
-        file_store().put(key, file.pictures[name])
+        if key not in stored:
+            file_store().put(key, file.pictures[name])
     version = StudyVersion(hash=file.hash, source=file.source, pictures=pictures, changes=changes, installed_at=now())
     version.resolved = file.resolved
     db.session.add(version)

@@ -43,10 +43,18 @@ def upload() -> ResponseReturnValue:
         raise Refusal("Please choose the files.")
     count = take_uploads(study(), files)
     log(f"Uploaded {count:,} {'file' if count == 1 else 'files'}")
-    return back_to(_HERE, f"Files added: {count:,}.")
+    return back_to(_HERE, f"Files added: {count:,}. The draft as it was before is kept, and can be put back below.")
 
 
-@blueprint.get(".zip")
+@blueprint.post("/undo")
+def undo() -> ResponseReturnValue:
+    on_refusal(_HERE)
+    drafts.swap_back(study())
+    log("Swapped the draft with the one that was set aside")
+    return back_to(_HERE, "The two drafts have changed places. To change them back, press the button again.")
+
+
+@blueprint.get("/all.zip")
 def as_zip() -> Response:
     ensure_draft(study(), apps())
     return download("study.zip", ZipStream.from_path(study().draft.parent, arcname=study().name))
@@ -64,5 +72,6 @@ def _editor(source: str, **outcome: object) -> str:
         version=drafts.version_of(drafts.source_of(study())),
         findings=drafts.findings(study()),
         files=list(drafts.files_in(study().draft.parent)),
+        can_swap=drafts.can_swap(study()),
         **outcome,
     )

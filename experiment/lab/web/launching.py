@@ -9,7 +9,7 @@ from zipstream import ZipStream
 from experiment.lab import drafts
 from experiment.lab.apps import live_root
 from experiment.lab.earlier import earlier_studies, set_earlier_studies
-from experiment.lab.launching import ensure_draft, publish, published_hash
+from experiment.lab.launching import ensure_draft, publish, published_hash, published_study
 from experiment.lab.records import Refusal
 from experiment.lab.teams import role_of
 from experiment.lab.web.pages import apps, download, lab, log, on_refusal, page, study
@@ -71,12 +71,12 @@ def earlier() -> ResponseReturnValue:
 
 @blueprint.get("/preregistration.zip")
 def preregistration() -> Response:
+    """Of what participants get, or until the study is live, of its draft."""
     on_refusal(_HERE if g.member.role == "owner" else "team.show")
-    ensure_draft(study(), apps())
-    if (draft := drafts.findings(study()).study) is None:
+    if (planned := published_study(study(), apps()) or drafts.findings(study()).study) is None:
         raise Refusal("The study file has mistakes, which must be mended first.")
     archive = ZipStream()
-    for name, content in preregistration_files(draft, FLAGS).items():
+    for name, content in preregistration_files(planned, FLAGS).items():
         archive.add(content, name)
     log("Downloaded the preregistration")
     return download("preregistration.zip", archive)

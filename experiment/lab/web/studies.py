@@ -1,20 +1,20 @@
 """The list of studies, and making one."""
 
 import shutil
-from contextlib import suppress
-from typing import IO
+from typing import IO, NamedTuple
 
 from flask import Blueprint, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from experiment.lab.apps import live_root
+from experiment.lab.apps import live_root, preview_root
 from experiment.lab.drafts import add_files
-from experiment.lab.folders import NAME, NAME_RULE, StudyFolder
+from experiment.lab.folders import NAME_RULE, StudyFolder
 from experiment.lab.records import Refusal, append_to_log
 from experiment.lab.teams import role_of, set_role
 from experiment.lab.uploads import take_uploads
-from experiment.lab.web.pages import apps, lab, page, study
-from experiment.settings import SetupError
+from experiment.lab.web.pages import apps, lab, on_refusal, page, study
+from experiment.lab.work import job_of
+from experiment.settings import DATABASE_FILE, SetupError
 from experiment.study.examples import EXAMPLES, files_of
 from experiment.web.console.pages import back_to
 from experiment.web.console.roles import Role
@@ -29,8 +29,8 @@ def uploads() -> list[tuple[str, IO[bytes]]]:
 @blueprint.get("/", endpoint="all")
 def all_studies(error: str = "") -> str:
     """It opens no study, so that it is as quick with hundreds."""
-    rows = [(each, role) for each in lab().studies() if (role := _role_in(each)) or g.account.administrator]
-    return page("studies", rows=rows, examples=EXAMPLES, name_rule=NAME_RULE, pattern=NAME.pattern, error=error)
+    rows = [row for row in map(_row, lab().studies()) if row.role or g.account.administrator]
+    return page("studies", rows=rows, examples=EXAMPLES, name_rule=NAME_RULE, error=error)
 
 
 @blueprint.post("/studies")
@@ -74,7 +74,30 @@ def join() -> ResponseReturnValue:
     return back_to("team.show", "You are now an owner of this study.")
 
 
-def _role_in(folder: StudyFolder) -> Role | None:
-    with suppress(SetupError, OSError):  # one damaged folder must not hide the others
-        return role_of(folder, g.account)
-    return None
+@blueprint.post("/studies/<study>/delete")
+def delete() -> ResponseReturnValue:
+    on_refusal("editing.show")
+    if "sure" not in request.form:
+        raise Refusal("Nothing was deleted: tick the box to confirm.")
+    if study().is_live or (study().path / DATABASE_FILE).exists():
+        raise Refusal("A study that has gone live is not deleted from here, since it may hold answers.")
+    if job_of(study(), "rehearsal").status().is_under_way:
+        raise Refusal("Nothing was deleted: wait for the rehearsal to end.")
+    apps().drop(preview_root(study()))
+    shutil.rmtree(study().path)
+    append_to_log(lab().log, g.account.name, f"Deleted the draft {study().name}")
+    return back_to("studies.all", f"The draft {study().name} is deleted.")
+
+
+class _Row(NamedTuple):
+    name: str
+    role: Role | None
+    is_live: bool = False
+    problem: str = ""
+
+
+def _row(folder: StudyFolder) -> _Row:
+    try:
+        return _Row(folder.name, role_of(folder, g.account), folder.is_live)
+    except (SetupError, OSError) as error:  # one damaged folder must not hide the others
+        return _Row(folder.name, None, problem=str(error))

@@ -106,5 +106,6 @@ def test_the_last_administrator_and_the_last_owner_stay(whole, path, fields, rea
 
 
 def test_the_command_makes_a_new_administrator_when_the_password_is_lost(whole):
+    assert "There is no lab" in run(None, "lab", whole.lab.path / "mistyped", "--invite").output
     printed = run(None, "lab", whole.lab.path, "--invite").output
     assert whole.member("Cy").accept(printed.split(":8000")[1].strip()).get("/people").status_code == 200

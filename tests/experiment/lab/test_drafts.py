@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 
 import pytest
@@ -127,8 +128,28 @@ def test_an_old_study_file_cannot_show_a_picture_from_elsewhere_on_the_server(wh
 
 def test_a_draft_that_is_downloaded_makes_the_same_study_again(whole):
     whole.ada.post("/studies", {"name": "one", "example": "grid"})
-    whole.ada.post("/studies", {"name": "two"}, {"one.zip": whole.ada.get("/studies/one/file.zip").content})
+    whole.ada.post("/studies", {"name": "two"}, {"one.zip": whole.ada.get("/studies/one/file/all.zip").content})
     assert everything_in(whole.lab.study("two").draft.parent) == GRID
+
+
+def test_an_upload_over_the_study_file_can_be_undone_and_so_can_that(whole):
+    whole.ada.make("one")
+    whole.ada.post("/studies/one/file/upload", files={"old.toml": b"# last year's"})
+    for expected in (SOURCE, b"# last year's"):
+        whole.ada.post("/studies/one/file/undo")
+        assert whole.lab.study("one").draft.read_bytes() == expected
+
+
+def test_a_draft_can_be_deleted_but_not_a_live_study(whole):
+    whole.ada.make("draft")
+    whole.ada.launch("live")
+    whole.ada.get("/preview/draft/draft")
+    assert "tick the box" in whole.ada.post("/studies/draft/delete").text
+    for name in ("draft", "live"):
+        whole.ada.post(f"/studies/{name}/delete", {"sure": "on"})
+    assert [each.name for each in whole.lab.studies()] == ["live"]
+    whole.ada.make("draft", small_source(title="Anew"))
+    assert "Anew" in whole.ada.get("/preview/draft/draft").text
 
 
 def test_two_editors_do_not_overwrite_each_other_unawares(whole):
@@ -151,6 +172,8 @@ def test_participants_get_a_change_only_once_it_is_published_and_never_a_new_des
     whole.ada.edit("one", small_source().replace("max = 100", "max = 7"))
     assert whole.ada.publish("one").status_code == 409
     assert "was 100" in whole.ada.text
+    plan = zipfile.ZipFile(io.BytesIO(whole.ada.get("/studies/one/preregistration.zip").content)).read("plan.json")
+    assert json.loads(plan)["plan"]["questions"]["liking"]["max"] == 100
     assert "Renamed" in whole.person("one", "di").take_part().html
 
 

@@ -8,12 +8,14 @@ from sqlalchemy import select
 from experiment.lab import apps
 from experiment.lab.folders import Lab
 from experiment.settings import DATABASE_FILE, Settings, SetupError
+from experiment.simulation.remote import root_of
 from experiment.storage.database import db
 from experiment.storage.models import Participant
 from experiment.web.app import create_app
 from tests.lab import read_csv
+from tests.released import RELEASES
 from tests.server import run
-from tests.whole_lab import small_source
+from tests.whole_lab import WholeLab, small_source
 
 
 def people_in(whole, study):
@@ -59,6 +61,8 @@ def test_every_command_works_on_a_studys_folder_with_the_labs_settings(whole, fr
     assert people_in(whole, "two")[0].pseudonym in exported.values()
     assert "1 participants" in run(settings, "backup", tmp_path / "two.zip").output
     assert run(Settings(data=whole.lab.path / "copy"), "restore", tmp_path / "two.zip").exit_code == 0
+    shutil.copytree(settings.data / "lab", whole.lab.path / "copy" / "lab")
+    assert whole.member("nobody").get("/s/copy/").status_code == 200
     assert [person.recruiter_id for person in people_in(whole, "copy")] == ["bob"]
     if fresh_settings.database_url:
         assert not (settings.data / DATABASE_FILE).exists()
@@ -99,6 +103,7 @@ def test_a_broken_study_stops_no_other_and_comes_back_once_mended(whole, tmp_pat
     assert stranger.get("/s/bad/").status_code == 200
     (whole.lab.path / "bad" / "lab" / "team.json").write_text("{")
     assert "/studies/good/" in whole.ada.get("/").text
+    assert "Cannot be read" in whole.ada.text
     assert stranger.get("/s/bad/").status_code == 200
 
 
@@ -140,9 +145,27 @@ def test_people_who_took_an_earlier_study_are_turned_away_even_with_both_open(wh
     whole.server.apps.drop_idle(0)
     shutil.rmtree(whole.lab.path / "first")
     assert "CODE-finished" in whole.person("second", "later").take_part().html
-    assert "first could not be opened" in whole.ada.get("/s/second/console/log").text
+    assert whole.ada.get("/s/second/console/log").text.count("first could not be opened") == 1
 
 
 def test_a_studys_folder_is_not_taken_for_a_lab(whole, tmp_path):
     with pytest.raises(SetupError, match="one study's data folder"):
         Lab(moved_in(whole, "old", tmp_path), Settings())
+
+
+@pytest.mark.parametrize("given", ["https://lab.example.org/", "https://lab.example.org/s/one/"])
+def test_commands_know_a_studys_address_in_its_lab(whole, given):
+    assert Settings(data=whole.lab.path / "one", public_url=given).study_url == "https://lab.example.org/s/one"
+    assert root_of("https://lab.example.org/s/one/console?a=b") == "https://lab.example.org/s/one/"
+
+
+def test_a_lab_in_the_first_format_opens_whole(tmp_path):
+    old = WholeLab(shutil.copytree(RELEASES / "lab-1", tmp_path / "lab"), Settings(), first="Cy")
+    ada, bo = old.member("Ada"), old.member("Bo")
+    for member in (ada, bo):
+        member.sign_in()
+    assert [bo.get(f"/studies/{name}/team").status_code for name in ("first", "second")] == [403, 200]
+    assert "Made Bo an analyst" in bo.get("/studies/second/log").text
+    assert 'value="first" checked' in ada.get("/studies/second/launch").text
+    assert "no mistakes" in ada.text
+    assert "Invited Bo" in ada.get("/people").text

@@ -20,9 +20,9 @@ ALLOWED = {
     r"\w+ /people.*|POST /studies/one/join": {ADMINISTRATOR},
     r"GET /studies/one/(team|log)?": TEAM,
     r"\w+ /studies/one/(report(/progress|/report.html|.zip)?|preregistration.zip)": {OWNER, ANALYST},
-    r"\w+ /studies/one/(file|launch|earlier|rehearsal|backup|team).*|\w+ /preview/one/draft": {OWNER},
+    r"\w+ /studies/one/(file|delete|launch|earlier|rehearsal|backup|team).*|\w+ /preview/one/draft": {OWNER},
     r"GET /s/one/console/(live|log)?|POST /s/one/console/preview|\w+ /s/one/console/sign-in": TEAM,
-    r"GET /s/one/console/participants/x/uploads/.*": {OWNER},
+    r"\w+ /s/one/console/participants/x/(uploads/.*|discard)": {OWNER},
     r"\w+ /s/one/console/(enrolment|target|participants.*|recruiting.*)": {OWNER, ASSISTANT},
     r"GET /s/one/console/(data|export.zip|open-data.zip|authors-layout.csv)": {OWNER, ANALYST},
     r"\w+ /s/one/console/(coding.*|identities.csv)": {OWNER},
@@ -83,6 +83,9 @@ def test_an_assistant_is_shown_no_outcome_and_an_analyst_no_identity(whole):
     with whole.inside("one"):
         token = db.session.scalar(select(Participant.token))
     members[ASSISTANT].post("/s/one/console/enrolment", {"state": "closed"})
+    page = re.search(r"/s/one/console/participants/\w+", members[ASSISTANT].get("/s/one/console/participants").text)[0]
+    for telling in (f"the same as {RECRUITER_ID.upper()}.", f"({RECRUITER_ID}@email.prolific.com)"):
+        assert "Nobody was excluded" in members[ASSISTANT].post(f"{page}/exclude", {"reason": telling}).text
     shown = {role: "".join(walk(members[role]).values()) for role in TEAM}
     assert {role for role in TEAM if RECRUITER_ID in shown[role]} == {OWNER, ASSISTANT}
     assert {role for role in TEAM if "/uploads/" in shown[role]} == {OWNER}

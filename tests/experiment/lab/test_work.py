@@ -4,9 +4,11 @@ import zipfile
 
 from sqlalchemy import select
 
+from experiment.export.looks import looks, note_look
 from experiment.lab.jobs import Status, Step
 from experiment.lab.work import job_of
 from experiment.operations.withdrawal import withdraw
+from experiment.participants.steering import set_enrolment
 from experiment.settings import Settings
 from experiment.storage.database import db
 from experiment.storage.models import Participant
@@ -33,6 +35,19 @@ def test_a_report_during_enrolment_warns_first_and_is_logged_and_stated(whole):
         "report/methods.docx" in zipfile.ZipFile(io.BytesIO(analyst.get("/studies/one/report.zip").content)).namelist()
     )
     assert "while enrolment was open, with 6 finished" in whole.ada.get("/s/one/console/log").text
+
+
+def test_a_report_while_enrolment_is_closed_counts_as_a_look_once_anyone_enrols_after_it(whole):
+    whole.ada.launch("one")
+    whole.person("one", "ann").take_part()
+    with whole.inside("one"):
+        set_enrolment("closed")
+        note_look()
+        set_enrolment("open")
+        assert looks() == []
+    whole.person("one", "bob").consent()
+    with whole.inside("one"):
+        assert [look["finished"] for look in looks()] == [1]
 
 
 def test_a_backup_restores_and_a_withdrawal_deletes_it_from_the_server(whole, tmp_path):

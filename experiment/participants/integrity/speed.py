@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
 
-from sqlalchemy import select
+from flask import current_app
+from sqlalchemy import func, select
 
 from experiment.steps.evidence import Evidence, in_wave
 from experiment.steps.plan import kind_of, plan
@@ -21,6 +22,7 @@ _FEWEST_FOR_A_MEDIAN = 10
 _SITTINGS = select(
     Sitting.participant_id, Participant.condition, Sitting.wave, Sitting.seconds, Sitting.estimated_seconds
 ).join(Participant)
+_STAMP = select(func.count(), func.sum(Sitting.participant_id), func.sum(Sitting.seconds))
 
 
 def note(study: Study, record: Record) -> None:
@@ -39,8 +41,18 @@ def note(study: Study, record: Record) -> None:
             db.session.add(Sitting(participant_id=person.id, wave=wave, seconds=seconds, estimated_seconds=estimate))
 
 
-def evidence() -> Iterator[tuple[int, Evidence]]:
-    """With each person's id. Times count as shares of the estimate, so that a shorter path is not taken for haste."""
+def evidence() -> list[tuple[int, Evidence]]:
+    """With each person's id. It is kept until someone finishes or leaves, since the overview asks again and again."""
+    stamp = tuple(db.session.execute(_STAMP).one())
+    kept_for, found = current_app.extensions.get("fast sittings", (None, []))
+    if kept_for != stamp:
+        found = list(_compare())
+        current_app.extensions["fast sittings"] = stamp, found
+    return list(found)
+
+
+def _compare() -> Iterator[tuple[int, Evidence]]:
+    """Times count as shares of the estimate, so that a shorter path is not taken for haste."""
     groups = defaultdict(list)
     for person, condition, wave, seconds, estimate in db.session.connection().execute(_SITTINGS).all():
         if estimate:

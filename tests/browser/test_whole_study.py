@@ -1,24 +1,13 @@
 """From the link to the report, in Chromium against gunicorn."""
 
-import subprocess
-import sys
-
 import pytest
 from playwright.sync_api import expect
 
 from experiment.study import bundled_path
 from tests.browser.participant import TEXT, run
-from tests.lab import read_csv
+from tests.browser.reporting import report
 from tests.pictures import saved
-from tests.server import environment
 from tests.studies import only
-
-
-def report(lab, page):
-    out = lab.scratch / "report"
-    subprocess.run([sys.executable, "-m", "analysis.report", "--out", out], env=environment(lab.settings), check=True)
-    page.set_content((out / "report.html").read_text(encoding="utf-8"))
-    return {row["id"]: row for row in read_csv(out / "results.csv")}
 
 
 @pytest.mark.longest

@@ -75,12 +75,8 @@ class Lab:
         if sys.platform != "win32" and self.own.exists() and self.own.stat().st_uid != os.geteuid():
             raise SetupError(f"{path} belongs to another user, who could not read what this one writes. Run as them.")
         self.accounts, self.log = self.own / "accounts.json", self.own / "log.jsonl"
-        self.settings = Settings(
-            data=self.own,
-            public_url=settings.public_url,
-            behind_proxy=settings.behind_proxy,
-            database_url=settings.database_url,
-            uploads_url=settings.uploads_url,
+        self.settings = replace(
+            settings, data=self.own, study=None, secret_key=None, admin_password=None, database_schema=None
         )
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.own.mkdir(mode=0o700, exist_ok=True)

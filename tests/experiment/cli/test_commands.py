@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from experiment.cli import main
+from experiment.cli import demo, main
 from experiment.settings import Settings
 from experiment.storage.models import Participant, StudyVersion
 from tests.lab import read_csv
-from tests.server import environment, free_port
+from tests.server import environment, free_port, run
 from tests.studies import write_study
 
 NO_OTHER_SETTINGS = dict.fromkeys(("BIASLAB_STUDY", "DATABASE_URL", "BIASLAB_UPLOADS_URL"))
@@ -88,3 +88,11 @@ def test_mistakes_get_a_message_and_leave_no_data_folder(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Try --port" in biaslab(settings, "serve", "--port", taken.getsockname()[1]).output
     assert not settings.data.exists()
+
+
+def test_the_demo_needs_no_setting_and_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "PARTICIPANTS", 1)
+    assert run(Settings(data=tmp_path / "real"), "demo", tmp_path / "demo").exit_code == 0
+    assert "simulated" in (tmp_path / "demo" / "report" / "report.html").read_text(encoding="utf-8").lower()
+    assert "is not empty" in run(None, "demo", tmp_path / "demo").output
+    assert not (tmp_path / "real").exists()

@@ -275,3 +275,8 @@ def test_flags_are_counted_by_condition_and_the_answer_is_repeated_without_signs
     assert f"Of those analysed, {kept} showed a sign of automation" in text
     sizes = [results[f"primary{sample}.guess.any"].n for sample in ("", "_without_automated", "_without_flagged")]
     assert sizes == [len(analysed), len(analysed) - kept, len(analysed) - kept - 1]
+
+
+def test_no_conclusion_is_drawn_from_a_sample_that_flags_have_emptied(export):
+    edit(export / "participants.csv", lambda rows: rows.assign(flags="lost_focus"))
+    assert "without anyone who raised a flag. That left too few people" in report_on(export)[1]

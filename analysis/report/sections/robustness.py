@@ -54,6 +54,10 @@ def _verdict(findings: Findings, method: str, comparison: Comparison) -> int:
 def changed_in(findings: Findings, samples: Iterable[str]) -> str:
     """A sentence on the primary tests whose conclusion is another in any of these samples."""
     keys, primary = ["primary", *samples], findings.data.plan.primary
+    if any(
+        tested(each.result) > tested(findings.of(key, each.comparison)) for each in findings.planned for key in keys
+    ):
+        return "That left too few people for some of them."
     return _changes([each for each in primary if len({_verdict(findings, key, each) for key in keys}) > 1])
 
 

@@ -146,10 +146,7 @@ def _searches(findings: Findings) -> Iterator[Block]:
     if rows:
         yield Heading("Whether they searched")
         frame = pd.DataFrame(rows, columns=["Condition", "Rounds", "Search opened", "People who never opened it"])
-        caption = (
-            "How often the analysed participants opened the search link. Someone may have searched without it, and "
-            "nobody is excluded for this."
-        )
+        caption = "How often the analysed participants opened the search link. Someone may have searched without it."
         yield Table("searches", caption, frame, {"Search opened": apa.percent})
 
 

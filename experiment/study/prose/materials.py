@@ -34,7 +34,7 @@ def materials(voice: Voice) -> Iterator[Entry]:
     for key in dict.fromkeys(key for step in steps for key in step.asks):
         yield Entry(f"Question “{name(key)}”", _question(voice, study.questions[key]))
     for key, task in study.steps_like(Sorting).items():
-        title = capital(task.design.title).replace("IAT", "Implicit Association Test (IAT)")
+        title = "Implicit Association Test (IAT)" if task.kind == "iat" else capital(task.design.title)
         title += sorting.task_name(voice, key)
         yield from _versions(voice, key, title, lambda placed: _task(voice, placed))
 

@@ -18,6 +18,7 @@ from scipy import stats
 from analysis.data.sources import load
 from analysis.papers.files import NAMES, write_papers
 from analysis.papers.record import read_record
+from analysis.power.assumptions import assume
 from analysis.report.__main__ import main
 from analysis.report.findings import analyse
 from experiment.export.looks import note_look
@@ -79,7 +80,7 @@ def everything(folder):
             "contrasts": [{"id": "pooled", "factor": "arm", "first": ["a", "b"], "second": "c"}],
             "covariates": ["first.home"],
             "primary": [{"outcome": each["id"], "contrast": "pooled"} for each in outcomes],
-            "exclusions": {"max_failed_checks": 0, "max_iat_error_rate": 0.11, "min_median_round_seconds": 19},
+            "exclusions": {"max_failed_checks": 0, "max_iat_error_rate": 0.11, "min_median_round_seconds": 25.4},
         },
     )
 
@@ -251,6 +252,16 @@ def test_each_task_is_judged_by_its_own_trials(rehearsed, tmp_path):
         "Karpinski, A., & Steinman",
     ):
         assert words in text
+
+
+def test_a_pilot_gives_each_task_its_own_noise(rehearsed):
+    pilot = load(rehearsed(tasks) / "export")
+    assumptions = assume(pilot.plan, {}, {}, pilot)
+    for each in pilot.plan.outcomes:
+        d = pilot.people[each.column]
+        within = d - d.groupby(pilot.people["condition"]).transform("mean")
+        assert assumptions.sd(each) == pytest.approx(((within**2).sum() / (d.count() - 2)) ** 0.5)
+        assert assumptions[f"iat_loss.{each.id}"] == pytest.approx(d.isna().mean())
 
 
 def test_the_input_method_is_reported_as_a_moderator(rehearsed, tmp_path):

@@ -65,6 +65,7 @@ class Compared(NamedTuple):
     hash: str
     target: int
     changes: list[str]
+    unplanned: frozenset[str]  # the ids of the primary tests that it lacks, or defines otherwise
 
 
 def describe(
@@ -76,8 +77,11 @@ def describe(
         fixed = None if plan is None else registered.read_plan(plan, plan_name)
     except StudyError as error:
         raise TableError(str(error)) from None
-    compared = Compared(fixed.hash, fixed.target, registered.deviations(fixed, study)) if fixed else None
-    return method(study, flags), compared
+    if fixed is None:
+        return method(study, flags), None
+    tests = registered.unplanned_tests(fixed, study)
+    unplanned = frozenset(".".join(filter(None, (test.outcome, test.contrast))) for test in tests)
+    return method(study, flags), Compared(fixed.hash, fixed.target, registered.deviations(fixed, study), unplanned)
 
 
 def bundled_plan() -> Plan:

@@ -236,6 +236,11 @@ class Plan:
     baseline: str
     main: tuple[str, ...]
     male_end: int  # 1 if the explicit outcome's scale runs from female to male, -1 if the reverse, else 0
+    unplanned: frozenset[str] = frozenset()  # the ids of primary tests that were added or changed after registration
+
+    @property
+    def planned(self) -> tuple[Comparison, ...]:
+        return tuple(each for each in self.primary if each.id not in self.unplanned)
 
     @property
     def sortings(self) -> tuple[Measure, ...]:

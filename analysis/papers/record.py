@@ -73,11 +73,11 @@ def looks(record: Record) -> str:
 
 
 def warnings(record: Record | None) -> Iterator[str]:
-    """Why the results that are called planned may not be."""
+    """Why the results may not be those that were planned."""
     if record and record.compared and any(line.startswith("analysis.") for line in record.compared.changes):
         yield (
-            "The analysis is not the one in the plan, so what is called planned or primary here may not "
-            "have been. See “Deviations from the plan”."
+            "The analysis is not the one in the plan, so a primary test that was added or changed is marked as "
+            "exploratory. See “Deviations from the plan”."
         )
     if record and record.summary.public and record.summary.public.altered:
         yield (

@@ -38,6 +38,9 @@ def _paragraph(findings: Findings, planned: Planned) -> manuscript.Entry:
         capital(outcome.label) + (f", {' versus '.join(contrast.labels)}" if contrast else ""),
         outcome.digits,
     )
+    name += " (exploratory, since the plan did not have this test in this form)" * (
+        planned.comparison not in findings.data.plan.planned
+    )
     if isnan(test.p):
         return manuscript.Entry(name, f"This test could not be computed from these data (n = {test.n}).")
     interval = apa.interval(test.ci_low, test.ci_high, digits)

@@ -45,6 +45,8 @@ def main(source: Path | None, out: Path, seed: int, male_end: str | None, plan: 
         if male_end:
             data.plan = replace(data.plan, male_end=1 if male_end == "high" else -1)
         record = read_record(data, plan)
+        if record and record.compared:
+            data.plan = replace(data.plan, unplanned=record.compared.unplanned)
         data.warnings = [*data.warnings, *warnings(record)]
         path = write_report(data, out, seed, record)
     except TableError as error:

@@ -49,7 +49,7 @@ class Findings:
 
     @property
     def planned(self) -> list[Planned]:
-        """The primary tests, in the study file's order. Every other result is exploratory."""
+        """The primary tests, in the study file's order. `Plan.planned` has those that were registered as they are."""
         return [Planned(each, self.of("primary", each), self.test(each)) for each in self.data.plan.primary]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
+from experiment.study.analysis import PrimaryTest
 from experiment.study.changes import Change
 from experiment.study.mistakes import StudyError
 from experiment.study.model import Study
@@ -75,6 +76,22 @@ def deviations(plan: Registered, study: Study) -> list[str]:
     """Each difference between a plan and a study, as `KEY: what changed`."""
     changes = _changes(plan_of(plan.as_study(study)).content, plan_of(study).content, "")
     return [_in_words(change) for change in changes if not _IMMATERIAL.fullmatch(change.key)]
+
+
+def unplanned_tests(plan: Registered, study: Study) -> list[PrimaryTest]:
+    """The study's primary tests that the plan lacks, or defines otherwise."""
+    before = plan.as_study(study)
+    changed = [change.key for change in _changes(plan_of(before).content, plan_of(study).content, "")]
+    changed = [f"{key}." for key in changed if not _IMMATERIAL.fullmatch(key)]
+
+    def is_planned(test: PrimaryTest) -> bool:
+        parts = [f"outcomes.{test.outcome}", "exclusions", "iat_algorithm"]
+        parts += [f"contrasts.{test.contrast}", "covariates"] * bool(test.contrast)
+        return test in before.analysis.primary and not any(
+            key.startswith(f"analysis.{part}.") for key in changed for part in parts
+        )
+
+    return [test for test in study.analysis.primary if not is_planned(test)]
 
 
 def _changes(old: Any, new: Any, key: str) -> Iterator[Change]:

@@ -58,7 +58,7 @@ def data_and_estimates(data: Dataset, outcome: Outcome, tests: Tests, figure: Fi
         return
     left, right = figure.subplots(1, 2, width_ratios=[5, 3])
     _scores(left, data, outcome)
-    _intervals(right, tests, data.plan.primary, 18)
+    _intervals(right, tests, data.plan.planned, 18)
     right.set_xlabel("Adjusted difference" if outcome.covariates else "Difference")
     right.yaxis.tick_right()  # between the panels, a name would seem to belong to a condition
     right.locator_params(axis="x", nbins=4)

@@ -34,7 +34,7 @@ def section(findings: Findings, deviations: Sequence[str] = (), looks: str = "")
     blocks.append(" ".join([*_questions(plan), _overview(findings)]))
     blocks += [_verdict(data, each) for each in findings.planned]
     if done := [(each.comparison, each.unadjusted) for each in findings.planned if tested(each.result)]:
-        caption = "The planned estimates, with 95% intervals."
+        caption = f"The {'primary' if plan.unplanned else 'planned'} estimates, with 95% intervals."
         blocks.append(Figure("primary", caption, partial(estimates, done), (7, estimates_height(done))))
     blocks.append(f"{_sample(data)} All other tests are exploratory.")
     return Section(_TITLE, [*blocks, *_cautions(findings), *_automation(findings)])
@@ -76,7 +76,8 @@ def _verdict(data: Dataset, planned: Planned) -> Block:
         )
     estimate = f"{wording.ESTIMATES[comparison.method]} = {with_interval(result, comparison.outcome.digits)}"
     holm = "Holm " * (len(data.plan.primary) > 1)
-    return Claim(wording.verdict(comparison, result), f"{estimate}, {holm}{apa.p(result.p)}.", wording.PLANNED)
+    role = wording.role(data.plan, comparison)
+    return Claim(wording.verdict(comparison, result), f"{estimate}, {holm}{apa.p(result.p)}.", role)
 
 
 def _sample(data: Dataset) -> str:

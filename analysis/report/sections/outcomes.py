@@ -101,7 +101,8 @@ def _claim(findings: Findings, planned: Planned) -> Claim:
     text += "."
     if test.p < ALPHA <= corrected.p:
         text += " It would be significant alone, but is not once the other primary tests are allowed for."
-    return Claim(wording.verdict(comparison, corrected), text + _size(findings, planned), wording.PLANNED)
+    role = wording.role(findings.data.plan, comparison)
+    return Claim(wording.verdict(comparison, corrected), text + _size(findings, planned), role)
 
 
 def _size(findings: Findings, planned: Planned) -> str:

@@ -106,7 +106,7 @@ def waiting(what: str) -> Note:
 
 
 def role(plan: Plan, comparison: Comparison) -> str:
-    return PLANNED if comparison in plan.primary else EXPLORATORY
+    return PLANNED if comparison in plan.planned else EXPLORATORY
 
 
 def described(data: Dataset, column: str, name: str, label: str, digits: int) -> Table:

@@ -23,8 +23,8 @@ from analysis.report.__main__ import main
 from analysis.report.findings import analyse
 from experiment.export.looks import note_look
 from experiment.settings import Settings
-from experiment.study import parse_study
-from experiment.study.plan import plan_of
+from experiment.study import bundled_path, parse_study
+from experiment.study.plan import plan_of, unplanned_tests
 from tests.analysis.reading import report_on
 from tests.lab import read_csv
 from tests.server import run
@@ -322,6 +322,32 @@ def test_the_spss_file_is_the_table_with_labels(rehearsed, tmp_path):
     assert meta.file_label.startswith("SIMULATED")
 
 
+def is_called_planned(folder):
+    in_the_report = ">planned<" in (folder / "report.html").read_text(encoding="utf-8")
+    assert in_the_report != ("the plan did not have this test" in (folder / "methods.md").read_text(encoding="utf-8"))
+    return in_the_report
+
+
+@pytest.mark.parametrize(
+    ("registered", "unplanned"),
+    [
+        ({"analysis.outcomes.0.label": "renamed", "analysis.outcomes.1.absolute": True}, False),
+        ({"analysis.contrasts.1.first": "search", "analysis.contrasts.1.second": "generated"}, False),
+        ({"analysis.moderators": []}, False),
+        ({"analysis.primary.0.outcome": "picked"}, True),
+        ({"analysis.primary": []}, True),
+        ({"analysis.contrasts.0.second": "half"}, True),
+        ({"analysis.covariates": []}, True),
+        ({"analysis.outcomes.0.before": None}, True),
+        ({"analysis.exclusions": {"min_median_round_seconds": 3}}, True),
+    ],
+)
+def test_a_primary_test_is_planned_only_as_it_was_registered(registered, unplanned):
+    source, folder = bundled_path("grid").read_text(encoding="utf-8"), bundled_path("grid").parent
+    plan = plan_of(parse_study(changed(source, registered), folder))
+    assert bool(unplanned_tests(plan, parse_study(source, folder))) == unplanned
+
+
 def test_deviations_from_a_given_plan_are_listed_and_a_changed_analysis_is_warned_of(rehearsed, tmp_path):
     folder, plan = rehearsed(alone), tmp_path / "registered.json"
     source = changed((folder / "study.toml").read_text(), {"analysis.outcomes.0.absolute": True})
@@ -332,7 +358,9 @@ def test_deviations_from_a_given_plan_are_listed_and_a_changed_analysis_is_warne
         assert "analysis.outcomes.mood.absolute: was True, is now False" in (tmp_path / name).read_text(
             encoding="utf-8"
         )
+    assert not is_called_planned(tmp_path)
     assert report(folder / "export", "--out", tmp_path).stderr == ""
+    assert is_called_planned(tmp_path)
     plan.write_text(plan.read_text().replace('"absolute": true', '"absolute": false'))
     assert "edited after" in report(folder / "export", "--out", tmp_path, "--plan", plan).stderr
 

@@ -76,6 +76,12 @@ def after(key, *answers):
             {f"factors.1.levels.{level}.values.value": "x" for level in (0, 1)},
             "factors: values: {value} has a meaning of its own",
         ),
+        (
+            "grid",
+            {"steps.first_guesses.rounds": 1, "steps.before.questions": ["women", "sex"]}
+            | {"analysis.covariates": ["before.sex"]},
+            "analysis.covariates: before.sex is a choice in each round",
+        ),
         ("grid", {"analysis.covariates": ["x.y"]}, "analysis.covariates: “x.y” is not defined; the choices are before"),
         (
             "grid",

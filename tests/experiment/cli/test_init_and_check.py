@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from difflib import SequenceMatcher
 
 import pytest
 from click.testing import CliRunner
@@ -41,7 +42,11 @@ def test_from_gives_the_study_that_it_gave_in_format_1(tmp_path, name):
     now, before = read_study(tmp_path / "study.toml"), read_study(FORMAT_1 / f"{name}.toml")
     # Format 1 has its own defaults for a few texts, and no `stable`.
     expected = {f"text.{key}" for key in OWN_DEFAULTS} | {f"questions.{key}.stable" for key in now.study.questions}
-    assert {change.key for change in differences(before.resolved, now.resolved, {}, {})} <= expected
+    assert {change.key for change in differences(before.resolved, now.resolved, {}, {})} <= expected | {"text.consent"}
+    # The consent has gained a passage on the signs of automation, and nothing else.
+    words = [each.study.text["consent"].split() for each in (before, now)]
+    ((change, _, _, start, end),) = [each for each in SequenceMatcher(None, *words).get_opcodes() if each[0] != "equal"]
+    assert (change, "people from programs" in " ".join(words[1][start:end])) == ("insert", True)
 
 
 @pytest.mark.parametrize("name", ["study.toml", "study.schema.json", "portraits.csv", "pictures", "pictures/p64.png"])

@@ -11,6 +11,7 @@ from random import Random
 
 import httpx
 
+from experiment.participants.integrity.pages import FIELD
 from experiment.simulation.browser import Browser, read_page
 from experiment.simulation.person import Person
 from experiment.steps.plan import entry_pages, plan
@@ -110,6 +111,7 @@ class Ledger:
             sequence = [page.step.id for page in entry_pages(lab.study, 1)]
             sequence += [str(page.name) for page in plan(lab.study, row.condition, 1, row.dealt)]
             assert [*(step for step, _, _ in answers), row.step] == sequence
+            assert row.page_counts["pages"] == len(answers) - len(entry_pages(lab.study, 1))
             expected += [(row.id, step, _sent(step, fields, files)) for step, fields, files in answers]
         assert sorted(self._stored()) == sorted(entry for entry in expected if entry[2])
         with lab.inside():
@@ -136,7 +138,7 @@ def _sent(step, fields, files):
         case "iat":
             return [trial["latency_ms"] for trial in json.loads(fields["result"])["trials"]]
         case "rating" | "demographics":
-            return {name: _comparable(value) for name, value in fields.items()}
+            return {name: _comparable(value) for name, value in fields.items() if name != FIELD}
     return None
 
 

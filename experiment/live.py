@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
+from experiment.common.garbage import collecting_rarely
 from experiment.export.bundle import named_files, zip_chunks
 from experiment.export.public.files import public_zip_chunks
 from experiment.operations.logs import keep_logs_private, reason
@@ -26,7 +27,7 @@ def export_live(names: Collection[str]) -> dict[str, bytes]:
 def _write_zip(name: str) -> None:
     keep_logs_private()
     try:
-        with open_app(Settings.from_environment()).app_context():
+        with collecting_rarely(), open_app(Settings.from_environment()).app_context():
             sys.stdout.buffer.writelines(_ZIPS[name]())
     except Exception as error:  # its own message might quote an answer into the server's log
         sys.exit(f"The download was not finished: {reason(error)}")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from experiment.common.garbage import collecting_rarely
 from experiment.export.bundle import MISSING_FILE, write_folder
 from experiment.export.public.files import write_public
 from experiment.settings import Settings
@@ -21,7 +22,7 @@ def export(out: Path, public: bool, coarsen: tuple[str, ...], omit: tuple[str, .
     """Write the tables, their codebook and the uploads, with pseudonyms and no recruiter ids."""
     if (coarsen or omit) and not public:
         raise click.UsageError("--coarsen and --omit need --public.")
-    with open_app(Settings.from_environment()).app_context():
+    with collecting_rarely(), open_app(Settings.from_environment()).app_context():
         try:
             warnings = write_public(out, coarsen=coarsen, omit=omit) if public else _write_all(out)
         except OSError as error:

@@ -1,8 +1,9 @@
 """All that is stored about one participant. The console, the quality flags and the export read this."""
 
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from sqlalchemy import select
@@ -20,7 +21,7 @@ _BATCH = 50
 
 @dataclass
 class Record:
-    """Each list is in the order in which its rows were saved. `memo` keeps what several columns work out."""
+    """Each list has read-only copies of rows, in the order of saving. `memo` keeps what several columns work out."""
 
     participant: Participant
     waves: list[LaterWave] = field(default_factory=list)
@@ -112,9 +113,11 @@ def _records_of(participants: Sequence[Participant], *, with_blocks: bool, with_
     records = {participant.id: Record(participant) for participant in participants}
 
     def load(name: str, model: Any, *order: Any) -> None:
-        for row in db.session.scalars(select(model).where(model.participant_id.in_(records)).order_by(*order)):
+        query = select(model.__table__).where(model.participant_id.in_(records)).order_by(*order)
+        for row in map(_plain_row(model)._make, db.session.connection().execute(query)):
             getattr(records[row.participant_id], name).append(row)
 
+    db.session.flush()
     load("waves", LaterWave, LaterWave.number)
     if with_rounds:
         load("uploads", Upload, Upload.wave, Upload.saved_at, Upload.round, Upload.step)
@@ -122,3 +125,9 @@ def _records_of(participants: Sequence[Participant], *, with_blocks: bool, with_
     if with_blocks:
         load("blocks", IatBlock, IatBlock.wave, IatBlock.step, IatBlock.number)
     return list(records.values())
+
+
+@cache
+def _plain_row(model: Any) -> Any:
+    """A named tuple with the model's columns. It is several times as quick as the model, to make and to read."""
+    return namedtuple(model.__name__, [column.key for column in model.__table__.columns])

@@ -5,7 +5,7 @@ import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from experiment.coding.schemes import Scheme, scheme_of
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
@@ -14,6 +14,11 @@ from experiment.storage.site import site
 
 POSITION_BITS = 56
 _CHUNK = 500
+# Built once, since each label needs them, and building a query takes longer than running it.
+_IDS = bindparam("ids", expanding=True)
+_LABELS = select(Label, Coder.voided).join(Coder).where(Label.item_id.in_(_IDS)).order_by(Label.id)
+_LEASED = select(Lease.item_id).where(Lease.item_id.in_(_IDS), Lease.expires_at.is_not(None))
+_ITEMS = select(Item).where(Item.id.in_(_IDS))
 
 
 def locked(name: str) -> Job:
@@ -63,14 +68,10 @@ def settle(job: Job, item_ids: Iterable[int]) -> None:
 
 def _settle(job: Job, ids: list[int]) -> None:
     answers: dict[int, list[tuple[Label, bool]]] = defaultdict(list)
-    query = select(Label, Coder.voided).join(Coder).where(Label.item_id.in_(ids)).order_by(Label.id)
-    for label, voided in db.session.execute(query):
+    for label, voided in db.session.execute(_LABELS, {"ids": ids}):
         answers[label.item_id].append((label, voided))
-    leased = Counter(
-        db.session.scalars(select(Lease.item_id).where(Lease.item_id.in_(ids), Lease.expires_at.is_not(None)))
-    )
-    scheme = scheme_of(job.name)
-    for item in db.session.scalars(select(Item).where(Item.id.in_(ids))).all():
+    leased, scheme = Counter(db.session.scalars(_LEASED, {"ids": ids})), scheme_of(job.name)
+    for item in db.session.scalars(_ITEMS, {"ids": ids}).all():
         _apply_rule(scheme, job, item, answers[item.id])
         item.queued = item.needed > leased[item.id]
         if item.state in ("reported", "removed") and leased[item.id]:

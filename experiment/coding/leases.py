@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 from random import Random
 
-from sqlalchemy import exists, select, update
+from sqlalchemy import bindparam, exists, select, update
 
 from experiment.coding.items import POSITION_BITS, settle
 from experiment.coding.schemes import scheme_of
@@ -16,9 +16,23 @@ from experiment.study.coding import CATEGORIES
 
 LEASE_MINUTES = 10
 
+# Built once, since each label needs them, and building a query takes longer than running it.
+_JOB, _CODER, _START = bindparam("job_name"), bindparam("coder"), bindparam("start")
+_OWN = select(Lease).where(Lease.coder_id == _CODER).order_by(Lease.turn)
+_EXPIRED = select(Lease.ticket, Lease.item_id).join(Coder).where(Lease.expires_at < bindparam("now"), Coder.job == _JOB)
+_FIRST_UNSEEN = (
+    select(Item)
+    .where(Item.job == _JOB, Item.queued == True)  # noqa: E712
+    .where(~exists().where(Label.item_id == Item.id, Label.coder_id == _CODER))
+    .where(~exists().where(Lease.item_id == Item.id, Lease.coder_id == _CODER))
+    .order_by(Item.position)
+    .limit(1)
+)
+_FROM_START, _BEFORE_START = _FIRST_UNSEEN.where(Item.position >= _START), _FIRST_UNSEEN.where(Item.position < _START)
+
 
 def leases_of(coder: Coder) -> list[Lease]:
-    return list(db.session.scalars(select(Lease).where(Lease.coder_id == coder.id).order_by(Lease.turn)))
+    return list(db.session.scalars(_OWN, {"coder": coder.id}))
 
 
 def new_lease(coder: Coder, item_id: int, turn: int, ticket: str) -> Lease:
@@ -55,28 +69,18 @@ def has_work(job: Job, coder: Coder | None = None) -> bool:
 
 
 def _reclaim(job: Job) -> None:
-    expired = select(Lease.ticket, Lease.item_id).join(Coder).where(Lease.expires_at < now(), Coder.job == job.name)
-    if items := dict(db.session.execute(expired).all()):
+    if items := dict(db.session.execute(_EXPIRED, {"now": now(), "job_name": job.name}).all()):
         db.session.execute(update(Lease).where(Lease.ticket.in_(items)).values(expires_at=None))
         settle(job, items.values())
 
 
 def _next_item(job: Job, coder: Coder | None, *, urgent: bool) -> Item | None:
     """New uploads are looked for only if the coder would otherwise have nothing."""
-    query = select(Item).where(Item.job == job.name, Item.queued == True).order_by(Item.position).limit(1)  # noqa: E712
-    start = 0
-    if coder:
-        query = query.where(
-            ~exists().where(Label.item_id == Item.id, Label.coder_id == coder.id),
-            ~exists().where(Lease.item_id == Item.id, Lease.coder_id == coder.id),
-        )
-        start = _start(job, coder)
-    item = db.session.scalar(query.where(Item.position >= start)) or db.session.scalar(
-        query.where(Item.position < start)
-    )
+    given = {"job_name": job.name, "coder": coder.id if coder else None, "start": _start(job, coder) if coder else 0}
+    item = db.session.scalar(_FROM_START, given) or db.session.scalar(_BEFORE_START, given)
     if item is None and urgent and scheme_of(job.name).job.is_of_uploads:
         queue_new_uploads(job)
-        return db.session.scalar(query)
+        return db.session.scalar(_FIRST_UNSEEN, given)
     return item
 
 

@@ -66,6 +66,7 @@ def _accept(job: Job, coder: Coder, form: Mapping[str, str]) -> bool:
         value = None if "report" in form else scheme_of(job.name).read(form)
         if lease := next((lease for lease in leases_of(coder) if lease.ticket == ticket and lease.shown_at), None):
             _answer(job, coder, lease, value)
+            return True
         last = select(Label.value).where(Label.item_id == coder.last_item_id, Label.coder_id == coder.id)
         return ticket == coder.last_ticket and value in db.session.scalars(last).all()
     if step == "demographics":

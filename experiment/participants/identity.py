@@ -19,6 +19,7 @@ _PROLIFIC_ADDRESS = "@email.prolific.com"
 SIMULATED = "simulated-"
 # Built once, since every request asks, and building a query takes longer than running it.
 _BY_TOKEN = select(Participant).where(Participant.token == bindparam("token"))
+_BY_RECRUITER_KEY = select(Participant).where(Participant.recruiter_key == bindparam("key"))
 _BY_TOKEN_LOCKED = _BY_TOKEN.with_for_update()
 
 
@@ -53,7 +54,7 @@ def are_unusual(recruiter: Recruiter, *ids: str | None) -> bool:
 
 
 def by_recruiter_id(person: str) -> Participant | None:
-    return db.session.scalar(select(Participant).where(Participant.recruiter_key == person.lower()))
+    return db.session.scalar(_BY_RECRUITER_KEY, {"key": person.lower()})
 
 
 def holds_recruiter_id(text: str) -> bool:

@@ -5,7 +5,7 @@ import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import Integer, bindparam, insert, select, update
 
 from experiment.coding.schemes import Scheme, scheme_of
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
@@ -15,7 +15,7 @@ from experiment.storage.site import site
 POSITION_BITS = 56
 _CHUNK = 500
 # Built once, since each label needs them, and building a query takes longer than running it.
-_IDS = bindparam("ids", expanding=True)
+_IDS = bindparam("ids", type_=Integer, expanding=True)
 _LABELS = select(Label, Coder.voided).join(Coder).where(Label.item_id.in_(_IDS)).order_by(Label.id)
 _LEASED = select(Lease.item_id).where(Lease.item_id.in_(_IDS), Lease.expires_at.is_not(None))
 _ITEMS = select(Item).where(Item.id.in_(_IDS))

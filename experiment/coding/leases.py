@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 from random import Random
 
-from sqlalchemy import bindparam, exists, select, update
+from sqlalchemy import BigInteger, Integer, String, bindparam, exists, select, update
 
 from experiment.coding.items import POSITION_BITS, settle
 from experiment.coding.schemes import scheme_of
@@ -17,7 +17,8 @@ from experiment.study.coding import CATEGORIES
 LEASE_MINUTES = 10
 
 # Built once, since each label needs them, and building a query takes longer than running it.
-_JOB, _CODER, _START = bindparam("job_name"), bindparam("coder"), bindparam("start")
+_JOB, _CODER = bindparam("job_name", type_=String), bindparam("coder", type_=Integer)
+_START = bindparam("start", type_=BigInteger)
 _OWN = select(Lease).where(Lease.coder_id == _CODER).order_by(Lease.turn)
 _EXPIRED = select(Lease.ticket, Lease.item_id).join(Coder).where(Lease.expires_at < bindparam("now"), Coder.job == _JOB)
 _FIRST_UNSEEN = (

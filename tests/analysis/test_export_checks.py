@@ -25,7 +25,7 @@ def cut(path, lines):
     path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:lines]))
 
 
-@pytest.mark.parametrize("release", sorted(path.name for path in RELEASES.iterdir()))
+@pytest.mark.parametrize("release", sorted(path.name for path in RELEASES.glob("[0-9]*")))
 def test_a_whole_export_has_no_warning(release):
     data = load(RELEASES / release / "export")
     assert (data.warnings, data.fieldwork.served) == ([], True)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from experiment.settings import Settings
 
@@ -15,7 +16,7 @@ _CHUNK_BYTES = 2**18
 
 def start_child(module: str, *arguments: object, settings: Settings, errors: int | None) -> subprocess.Popen[bytes]:
     """Run `python -m MODULE` with those settings. Its output is a pipe, which the caller must read."""
-    command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+    command = [_python(), "-P", "-m", module, *map(str, arguments)]
     environment = settings.environment() | {"OMP_NUM_THREADS": "1"}
     flags = getattr(subprocess, "IDLE_PRIORITY_CLASS", 0)
     child = subprocess.Popen(
@@ -38,3 +39,9 @@ def output_of(module: str, *arguments: object, settings: Settings) -> Iterator[b
             raise
     if child.returncode:
         raise OSError(f"{module} ended with the status {child.returncode}")
+
+
+def _python() -> str:
+    """This environment's interpreter. Under a server that embeds it, such as uWSGI, `sys.executable` is the server."""
+    own = Path(sys.exec_prefix, "bin", f"python{sys.version_info.major}.{sys.version_info.minor}")
+    return sys.executable if sys.platform == "win32" else str(own)

@@ -37,7 +37,8 @@ class Visitor:
 
     def request(self, method, path, **options):
         clock = self.person.browser.time
-        headers = {} if clock is None else {REHEARSAL_TIME_HEADER: str(clock)}
+        # Rounded as the simulated browser rounds it, or time could run backwards between their requests.
+        headers = {} if clock is None else {REHEARSAL_TIME_HEADER: f"{clock:.3f}"}
         self.response = self.client.request(method, path, follow_redirects=True, headers=headers, **options)
         if self.response.headers.get("Content-Type", "").startswith("text/html") and self.response.content:
             self.page = read_page(self.response.text)

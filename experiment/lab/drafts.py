@@ -97,6 +97,11 @@ def save(study: StudyFolder, source: str, seen: str) -> None:
         write_durably(study.draft, source.encode())
 
 
+def refuse_too_much(count: int, size: int) -> None:
+    if count > MAX_FILES or size > MAX_BYTES:
+        raise Refusal(f"Nothing was added: a study has at most {MAX_FILES:,} files and {MAX_BYTES // 2**20} MB.")
+
+
 def add_files(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh: bool = False) -> None:
     """All of them or none. Each is given by its contents, or by a file to move. With `afresh`, the others go."""
     folder = study.draft.parent
@@ -114,8 +119,7 @@ def add_files(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh:
             except OSError as error:
                 raise Refusal(f"Nothing was added: {name.as_posix()} cannot be stored ({error.strerror}).") from None
         sizes = [each.st_size for each in files_in(building).values()]
-        if len(sizes) > MAX_FILES or sum(sizes) > MAX_BYTES:
-            raise Refusal(f"Nothing was added: a study has at most {MAX_FILES:,} files and {MAX_BYTES // 2**20} MB.")
+        refuse_too_much(len(sizes), sum(sizes))
         for each in files_in(building):
             sync_to_disk(building / each)
         if folder.exists():

@@ -16,9 +16,8 @@ from experiment.lab.records import Refusal, append_to_log
 from experiment.operations.checking import check_study
 from experiment.settings import DATABASE_FILE, PARTS_FILE
 from experiment.storage.database import db
-from experiment.storage.site import install, installed
+from experiment.storage.site import Installed, install, installed
 from experiment.storage.store import write_durably
-from experiment.study import Study
 from experiment.study.examples import STUDY_FILE
 from experiment.web.app import bare_app, create_app
 
@@ -40,26 +39,18 @@ def publish(study: StudyFolder, apps: Apps, who: str, seen_hash: str) -> None:
     append_to_log(study.log, who, "Went live")
 
 
-def published_hash(study: StudyFolder, apps: Apps) -> str | None:
+def published(study: StudyFolder, apps: Apps) -> Installed | None:
+    """What participants get, or None until the study is live."""
     if not study.is_live:
         return None
     with apps.live(study).app_context():
-        return installed().hash
-
-
-def published_study(study: StudyFolder, apps: Apps) -> Study | None:
-    if not study.is_live:
-        return None
-    with apps.live(study).app_context():
-        return installed().study
+        return installed()
 
 
 def ensure_draft(study: StudyFolder, apps: Apps) -> None:
     """A study that was moved in starts from its stored text. Its tables and pictures must be uploaded again."""
-    if study.is_live and not study.draft.exists():
-        with apps.live(study).app_context():
-            source = installed().source
-        add_files(study, {Path(STUDY_FILE): source.encode()})
+    if not study.draft.exists() and (live := published(study, apps)):
+        add_files(study, {Path(STUDY_FILE): live.source.encode()})
 
 
 def _share_storage(study: StudyFolder) -> None:

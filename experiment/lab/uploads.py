@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from experiment.lab.drafts import MAX_BYTES, MAX_FILES, add_files
+from experiment.lab.drafts import add_files, refuse_too_much
 from experiment.lab.folders import StudyFolder
 from experiment.lab.records import Refusal
 from experiment.study import limits
@@ -38,7 +38,7 @@ def take_uploads(study: StudyFolder, uploads: Iterable[tuple[str, IO[bytes]]]) -
                     with files[name].open("wb") as file:
                         shutil.copyfileobj(content, file)
                         size += file.tell()
-                    _refuse_too_much(len(files), size)
+                    refuse_too_much(len(files), size)
                     afresh |= zipped and _is_study_file(name)
             except UnicodeDecodeError:
                 raise Refusal(f"Nothing was added: give the files in {upload} names of plain letters.") from None
@@ -53,7 +53,7 @@ def _members(upload: str, stream: IO[bytes]) -> Iterator[tuple[PurePosixPath, IO
     with ZipFile(stream, metadata_encoding="utf-8") as archive:
         named = ((each.filename.replace("\\", "/"), each) for each in archive.infolist())
         members = [(name, each) for name, each in named if not (name.endswith("/") or _LITTER.search(name))]
-        _refuse_too_much(len(members), sum(each.file_size for _, each in members))
+        refuse_too_much(len(members), sum(each.file_size for _, each in members))
         for name, member in members:
             if member.flag_bits & 1:
                 raise Refusal(f"Nothing was added: {upload} has a password. Zip it again without one.")
@@ -69,11 +69,6 @@ def _safe(name: str) -> PurePosixPath:
     if not name or _UNSAFE.search(name) or name.count("/") > _DEPTH:
         raise Refusal(f"Nothing was added: “{name[:100]}” leads out of the study's folder, or is no usual file name.")
     return PurePosixPath(name)
-
-
-def _refuse_too_much(count: int, size: int) -> None:
-    if count > MAX_FILES or size > MAX_BYTES:
-        raise Refusal(f"Nothing was added: a study has at most {MAX_FILES:,} files and {MAX_BYTES // 2**20} MB.")
 
 
 def _is_study_file(name: PurePosixPath) -> bool:

@@ -9,7 +9,7 @@ from zipstream import ZipStream
 from experiment.lab import drafts
 from experiment.lab.apps import live_root
 from experiment.lab.earlier import earlier_studies, set_earlier_studies
-from experiment.lab.launching import ensure_draft, publish, published_hash, published_study
+from experiment.lab.launching import ensure_draft, publish, published
 from experiment.lab.records import Refusal
 from experiment.lab.teams import role_of
 from experiment.lab.web.pages import apps, download, lab, log, on_refusal, page, study
@@ -39,7 +39,7 @@ def show(refused: list[str] | None = None) -> str:
     return page(
         "launch",
         findings=found,
-        published=published_hash(study(), apps()),
+        published=live.hash if (live := published(study(), apps())) else None,
         rehearsed=rehearsal.of if rehearsal.state == "done" else None,
         link=link_for_recruiter(found.study.recruitment.platform, link) if found.study else link,
         promises=_PROMISES,
@@ -73,7 +73,7 @@ def earlier() -> ResponseReturnValue:
 def preregistration() -> Response:
     """Of what participants get, or until the study is live, of its draft."""
     on_refusal(_HERE if g.member.role == "owner" else "team.show")
-    if (planned := published_study(study(), apps()) or drafts.findings(study()).study) is None:
+    if (planned := (published(study(), apps()) or drafts.findings(study())).study) is None:
         raise Refusal("The study file has mistakes, which must be mended first.")
     archive = ZipStream()
     for name, content in preregistration_files(planned, FLAGS).items():

@@ -105,7 +105,7 @@ def test_a_bad_zip_changes_nothing_anywhere(study, tmp_path, upload, reason):
 
 
 def test_a_small_zip_that_unpacks_to_too_much_is_refused(study, monkeypatch):
-    monkeypatch.setattr(uploads, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(drafts, "MAX_BYTES", 2**20)
     with pytest.raises(Refusal, match="1 MB"):
         take(study, {"study.zip": zipped({"study.toml": SOURCE, "big": bytes(2**20)})})
 

@@ -16,9 +16,10 @@ from experiment.participants.identity import by_token, digest
 from experiment.settings import BUILT_FOLDER
 from experiment.steps.page import PageName
 from experiment.steps.plan import describe
-from experiment.storage.database import db, scrub, writing
+from experiment.storage.database import db, writing
 from experiment.storage.events import detach_actions, log_action, log_event
 from experiment.storage.models import Absence, Participant, Site
+from experiment.storage.scrubbing import scrub
 from experiment.storage.site import site
 from experiment.storage.store import file_store, upload_folder
 from experiment.study import Study

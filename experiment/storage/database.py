@@ -8,7 +8,6 @@ from typing import Any
 
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy import JSON, Connection, DateTime, Dialect, Engine, MetaData, TypeDecorator, event
-from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.orm import DeclarativeBase
 
 from experiment.common.locks import machine_lock
@@ -55,7 +54,7 @@ def is_sqlite() -> bool:
     return db.engine.dialect.name == "sqlite"
 
 
-def _turn_to_write() -> AbstractContextManager[None]:
+def turn_to_write() -> AbstractContextManager[None]:
     """The lock on which SQLite's writers queue. SQLite itself would make them poll at ever longer intervals."""
     # On the folder, because closing any handle on the database's own file would drop SQLite's locks.
     return machine_lock(Path(str(db.engine.url.database)).parent, WAIT_SECONDS) if is_sqlite() else nullcontext()
@@ -66,7 +65,7 @@ def writing() -> Iterator[None]:
     """A write transaction, committed unless the block raises. What was read before it is read afresh."""
     db.session.rollback()
     db.session.expire_all()
-    with _turn_to_write():
+    with turn_to_write():
         try:
             db.session.connection(execution_options={"writing": True})
             yield
@@ -107,30 +106,3 @@ def configure(engine: Engine) -> None:
     def _begin(connection: Connection) -> None:
         # A read that turns into a write cannot wait for its turn, and fails with "database is locked".
         connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
-
-
-def scrub() -> bool:
-    """Rewrite SQLite's file and empty its log, so that neither holds deleted rows. False if a reader is in the way."""
-    if not is_sqlite():
-        return True
-    db.session.rollback()
-    connection = db.engine.raw_connection()
-    cursor = connection.cursor()
-    try:
-        with _turn_to_write():
-            # Waiting for a long export to end would hold up every participant.
-            cursor.execute("PRAGMA busy_timeout = 500")
-            # Beside such a reader, each try at the rewrite would add a whole copy of the database to the log.
-            if not _empty_log(cursor):
-                return False
-            cursor.execute("VACUUM")
-            return _empty_log(cursor)
-    finally:
-        cursor.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_MS}")
-        connection.close()
-
-
-def _empty_log(cursor: DBAPICursor) -> bool:
-    cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    blocked = cursor.fetchall()[0][0]
-    return not blocked

@@ -14,7 +14,7 @@ _COSINES = np.cos(np.pi / _SIDE * np.outer(np.arange(_FREQUENCIES), np.arange(_S
 def appearance_of(image: Image.Image) -> str | None:
     """Which of an RGB picture's coarsest waves of light and dark are above their median. None if it is blank."""
     small = image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, reducing_gap=2)
-    if np.ptp(np.asarray(small), axis=(0, 1)).max() <= _BLANK_RANGE:
+    if max(np.ptp(band) for band in map(np.asarray, small.split())) <= _BLANK_RANGE:
         return None
     waves = _COSINES @ np.asarray(small.convert("L")) @ _COSINES.T
     return np.packbits(waves > np.median(waves)).tobytes().hex()

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from experiment.common.appearance import appearance_of
@@ -28,6 +28,16 @@ _JPEG_XL_SIGNATURES = (b"\xff\x0a", b"\x00\x00\x00\x0cJXL ")
 _ORDINARY_MEGAPIXELS = 5
 _STRIP_ROWS = 64
 _WAIT_SECONDS = 60
+# What makes a picture upright, by its EXIF orientation.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 register_heif_opener()
 # Pillow warns above this, and refuses above twice this before it decodes: even a picture inside an icon.
@@ -122,20 +132,28 @@ def _decode(data: bytes, *, alone: bool) -> tuple[Image.Image, str]:
 
 
 def _flatten(image: Image.Image) -> Image.Image:
-    """The picture as a browser would show it on a white page. It is a new image, so no metadata comes along."""
+    """The picture as a browser would show it on a white page, without its metadata."""
     image.draft(None, _divided(image.size, max(image.size) / MAX_SIDE))
     image.load()
-    factor = max(1, max(image.size) // MAX_SIDE)
+    turn = _TURNS.get(_orientation(image))
+    flat = _reduced_on_white(image, max(1, max(image.size) // MAX_SIDE))
+    if max(flat.size) > MAX_SIDE:
+        width, height = (max(1, round(side * MAX_SIDE / max(flat.size))) for side in flat.size)
+        # Pillow's filter for shrinking, which takes little over half the time of its default.
+        flat = flat.resize((width, height), Image.Resampling.HAMMING)
+    flat.info = {}  # from which Pillow would save a comment
+    return flat if turn is None else flat.transpose(turn)
+
+
+def _reduced_on_white(image: Image.Image, factor: int) -> Image.Image:
+    if factor == 1 and image.mode == "RGB" and not image.has_transparency_data:
+        return image
     flat = Image.new("RGB", _divided(image.size, factor))
     # Strip by strip, since each step on the whole of a large picture would need room for a copy of it.
     for top in range(0, image.height, factor * _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(image.height, top + factor * _STRIP_ROWS)))
         flat.paste(_on_white(strip).reduce(factor), (0, top // factor))
-    orientation = _orientation(image)
-    image.close()  # frees its pixels before the next two copies are made
-    flat.thumbnail((MAX_SIDE, MAX_SIDE))
-    flat.getexif()[ExifTags.Base.Orientation] = orientation
-    ImageOps.exif_transpose(flat, in_place=True)
+    image.close()  # frees its pixels before further copies are made
     return flat
 
 

@@ -4,7 +4,7 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageCms, ImageOps
 
 from experiment.common.images import MAX_BYTES, prepare_image
 from experiment.common.refusals import BadAnswer
@@ -63,6 +63,28 @@ def test_the_copy_is_upright_and_has_no_metadata(format):
     assert shows_two_colours(jpeg)
     assert b"Secret" not in jpeg
     assert not Image.open(io.BytesIO(jpeg)).getexif()
+
+
+@pytest.mark.parametrize("size", [(120, 80), (1800, 80)])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF"])
+def test_a_picture_that_needs_no_turning_loses_its_metadata_too(format, size):
+    exif = Image.Exif()
+    exif[0x010F] = "SecretCamera"
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    extras = {"exif": exif.tobytes(), "comment": b"Secret", "xmp": b"Secret", "icc_profile": profile, "dpi": (300, 300)}
+    copy = stored(saved(two_colours(size), format, **extras))
+    assert (copy.info, copy.applist) == ((plain := Image.open(io.BytesIO(saved()))).info, plain.applist)
+
+
+@pytest.mark.parametrize("orientation", range(10))
+def test_every_orientation_is_followed(orientation):
+    picture, exif = two_colours(), Image.Exif()
+    picture.paste("white", (0, 0, 60, 40))
+    exif[0x0112] = orientation
+    data = saved(picture, exif=exif.tobytes())
+    copy, upright = stored(data), ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
+    assert copy.size == upright.size
+    assert all(is_near(copy.getpixel(at), upright.getpixel(at)) for at in ((9, 9), (70, 9), (9, 70), (70, 70)))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

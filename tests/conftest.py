@@ -1,6 +1,7 @@
 """Fixtures that every part of the suite may use."""
 
 import gc
+import hashlib
 import logging
 import os
 import shutil
@@ -143,7 +144,7 @@ def empty_database(tmp_path_factory):
 
 
 @pytest.fixture
-def make_lab(fresh_settings, empty_database, tmp_path):
+def make_lab(fresh_settings, empty_database, tmp_path, request):
     """Start the short study, with changes as `tests.studies` takes them. Called again, it restarts on the same data."""
     apps = []
 
@@ -152,7 +153,10 @@ def make_lab(fresh_settings, empty_database, tmp_path):
             fresh_settings.data.mkdir(mode=0o700)
             shutil.copy(empty_database, fresh_settings.data)
         apps.append(create_app(replace(fresh_settings, study=study or write_study(tmp_path, changes))))
-        return Lab(apps[-1], tmp_path)
+        lab = Lab(apps[-1], tmp_path)
+        if len(apps) == 1:
+            lab.deal_from(hashlib.sha256(request.node.name.encode()).hexdigest()[:32])
+        return lab
 
     yield make
     for app in apps:

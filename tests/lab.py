@@ -14,10 +14,10 @@ from experiment.export.bundle import write_folder
 from experiment.simulation.browser import read_page
 from experiment.simulation.person import Person
 from experiment.simulation.rehearsal import local_browser
-from experiment.storage.database import db
+from experiment.storage.database import db, writing
 from experiment.storage.models import Answer
 from experiment.storage.rehearsal import mark_rehearsal
-from experiment.storage.site import current_study
+from experiment.storage.site import current_study, site
 
 PASSWORD = "a password for tests"
 
@@ -97,6 +97,12 @@ class Lab:
         visitor.get("/console")
         visitor.post({"password": PASSWORD}, path="/console/sign-in")
         return visitor
+
+    def deal_from(self, seed):
+        """So that a test's people get the same conditions and items in every run. Stored data keeps its own seed."""
+        with self.inside(), writing():
+            if not (row := site()).randomised:
+                row.seed = seed
 
     def rehearsal(self):
         with self.inside():

@@ -9,13 +9,13 @@ from sqlalchemy import bindparam, select
 from experiment.coding.items import locked
 from experiment.coding.leases import has_work
 from experiment.common.clock import now
-from experiment.participants.identity import by_recruiter_id, clean_id, has_withdrawn
+from experiment.participants.identity import clean_id, has_withdrawn, is_enrolled
 from experiment.storage.coding_models import Coder
 from experiment.storage.database import db, writing
 from experiment.storage.site import site
 
 MAX_ID_CHARACTERS = 100
-_CODER = select(Coder).where(Coder.pseudonym == bindparam("who"), Coder.job == bindparam("job_name"))
+CODER = select(Coder).where(Coder.pseudonym == bindparam("who"), Coder.job == bindparam("job_name"))
 
 
 class NotAdmitted(Exception):
@@ -41,11 +41,11 @@ def pseudonym_of(name: str) -> str:
 
 
 def took_part(name: str) -> bool:
-    return by_recruiter_id(name) is not None or has_withdrawn(name)
+    return is_enrolled(name) or has_withdrawn(name)
 
 
 def find_coder(job_name: str, pseudonym: str) -> Coder | None:
-    return db.session.scalar(_CODER, {"who": pseudonym, "job_name": job_name})
+    return db.session.scalar(CODER, {"who": pseudonym, "job_name": job_name})
 
 
 def admit(job_name: str, name: str, *, consents: bool) -> str | None:

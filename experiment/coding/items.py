@@ -2,23 +2,25 @@
 
 import hashlib
 import secrets
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
 
-from sqlalchemy import Integer, bindparam, insert, select, update
+from sqlalchemy import bindparam, func, insert, null, select, update
 
 from experiment.coding.schemes import Scheme, scheme_of
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
 from experiment.storage.database import db
+from experiment.storage.prepared import Prepared
 from experiment.storage.site import site
 
 POSITION_BITS = 56
 _CHUNK = 500
-# Built once, since each label needs them, and building a query takes longer than running it.
-_IDS = bindparam("ids", type_=Integer, expanding=True)
-_LABELS = select(Label, Coder.voided).join(Coder).where(Label.item_id.in_(_IDS)).order_by(Label.id)
-_LEASED = select(Lease.item_id).where(Lease.item_id.in_(_IDS), Lease.expires_at.is_not(None))
-_ITEMS = select(Item).where(Item.id.in_(_IDS))
+_DERIVED = ("state", "needed", "queued", "result", "likeness")
+_SAVE_ITEM = Prepared[None](update(Item).where(Item.id == bindparam("item")), *_DERIVED)
+_SAVE_PLACE = Prepared[None](update(Label).where(Label.id == bindparam("label")), "place")
+_LAPSE = Prepared[None](update(Lease).where(Lease.item_id == bindparam("item")).values(expires_at=null()))
 
 
 def locked(name: str) -> Job:
@@ -66,28 +68,42 @@ def settle(job: Job, item_ids: Iterable[int]) -> None:
         _settle(job, ids[start : start + _CHUNK])
 
 
+@lru_cache(maxsize=8)
+def _items_with_labels(count: int) -> Prepared[Any]:
+    """For that many items, a row for each of their labels, in order. An item without any has one row."""
+    leased = select(func.count()).where(Lease.item_id == Item.id, Lease.expires_at.is_not(None)).scalar_subquery()
+    item = (Item.id, Item.removed, *(getattr(Item, name) for name in _DERIVED), leased.label("leased"))
+    label = (Label.id.label("label"), Label.value, Label.dismissed, Label.place, Coder.voided)
+    query = select(*item, *label).outerjoin_from(Item, Label).outerjoin(Coder, Coder.id == Label.coder_id)
+    return Prepared(query.where(Item.id.in_([bindparam(f"id{at}") for at in range(count)])).order_by(Item.id, Label.id))
+
+
 def _settle(job: Job, ids: list[int]) -> None:
-    answers: dict[int, list[tuple[Label, bool]]] = defaultdict(list)
-    for label, voided in db.session.execute(_LABELS, {"ids": ids}):
-        answers[label.item_id].append((label, voided))
-    leased, scheme = Counter(db.session.scalars(_LEASED, {"ids": ids})), scheme_of(job.name)
-    for item in db.session.scalars(_ITEMS, {"ids": ids}).all():
-        _apply_rule(scheme, job, item, answers[item.id])
-        item.queued = item.needed > leased[item.id]
-        if item.state in ("reported", "removed") and leased[item.id]:
-            db.session.execute(update(Lease).where(Lease.item_id == item.id).values(expires_at=None))
+    scheme, items, places, lapsed = scheme_of(job.name), [], [], []
+    rows = _items_with_labels(len(ids)).all(**{f"id{at}": each for at, each in enumerate(ids)})
+    for _, group in groupby(rows, lambda row: row.id):
+        item, *later = group
+        labels = [item, *later] if item.label else []
+        derived, valid = _apply_rule(scheme, job, item.removed, labels)
+        derived["queued"] = derived["needed"] > item.leased
+        if any(getattr(item, name) != value for name, value in derived.items()):
+            items.append({"item": item.id, **derived})
+        if derived["state"] in ("reported", "removed") and item.leased:
+            lapsed.append({"item": item.id})
+        place = {row.label: at for at, row in enumerate(valid, 1)}.get
+        places += [{"label": row.label, "place": place(row.label)} for row in labels if row.place != place(row.label)]
+    _SAVE_ITEM.run_each(items)
+    _SAVE_PLACE.run_each(places)
+    _LAPSE.run_each(lapsed)
 
 
-def _apply_rule(scheme: Scheme, job: Job, item: Item, answers: list[tuple[Label, bool]]) -> None:
-    valid: list[Label] = []
-    if item.removed or any(label.value is None and not label.dismissed and not voided for label, voided in answers):
-        item.state, item.needed, item.result = "removed" if item.removed else "reported", 0, None
-    else:
-        usable = [label for label, voided in answers if label.value is not None and not voided]
-        used, item.needed, results = scheme.decide([str(label.value) for label in usable], job.coders)
-        item.state = "open" if item.needed else "unresolved" if None in results else "settled"
-        item.result = scheme.pack(results)
-        valid = usable[:used]
-    item.likeness = scheme.likeness(str(valid[0].value), str(valid[1].value))[0] if len(valid) > 1 else None
-    for label, _ in answers:
-        label.place = valid.index(label) + 1 if label in valid else None
+def _apply_rule(scheme: Scheme, job: Job, removed: bool, labels: list[Any]) -> tuple[dict[str, Any], list[Any]]:
+    """Return what follows for an item from its labels, and those of them that are valid."""
+    standing = [label for label in labels if not label.voided]
+    if removed or any(label.value is None and not label.dismissed for label in standing):
+        return {"state": "removed" if removed else "reported", "needed": 0, "result": None, "likeness": None}, []
+    usable = [label for label in standing if label.value is not None]
+    used, needed, results = scheme.decide([label.value for label in usable], job.coders)
+    state = "open" if needed else "unresolved" if None in results else "settled"
+    likeness = scheme.likeness(usable[0].value, usable[1].value)[0] if used > 1 else None
+    return {"state": state, "needed": needed, "result": scheme.pack(results), "likeness": likeness}, usable[:used]

@@ -1,46 +1,52 @@
 """Handing items out. Call these with the job's lock held."""
 
 import secrets
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 from random import Random
 
-from sqlalchemy import BigInteger, Integer, String, bindparam, exists, select, update
+from sqlalchemy import BigInteger, Integer, String, bindparam, exists, select
 
 from experiment.coding.items import POSITION_BITS, settle
 from experiment.coding.schemes import scheme_of
 from experiment.coding.uploads import queue_new_uploads
 from experiment.common.clock import now
+from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
-from experiment.storage.database import db
+from experiment.storage.prepared import Prepared
 from experiment.study.coding import CATEGORIES
 
 LEASE_MINUTES = 10
 
-# Built once, since each label needs them, and building a query takes longer than running it.
 _JOB, _CODER = bindparam("job_name", type_=String), bindparam("coder", type_=Integer)
 _START = bindparam("start", type_=BigInteger)
-_OWN = select(Lease).where(Lease.coder_id == _CODER).order_by(Lease.turn)
-_EXPIRED = select(Lease.ticket, Lease.item_id).join(Coder).where(Lease.expires_at < bindparam("now"), Coder.job == _JOB)
+_OWN = Prepared[Lease](select(Lease).where(Lease.coder_id == _CODER).order_by(Lease.turn))
+_EXPIRED = Prepared[Lease](select(Lease).join(Coder).where(Lease.expires_at < bindparam("now"), Coder.job == _JOB))
 _FIRST_UNSEEN = (
-    select(Item)
+    select(Item.id, Item.position)
     .where(Item.job == _JOB, Item.queued == True)  # noqa: E712
     .where(~exists().where(Label.item_id == Item.id, Label.coder_id == _CODER))
     .where(~exists().where(Lease.item_id == Item.id, Lease.coder_id == _CODER))
     .order_by(Item.position)
     .limit(1)
 )
-_FROM_START, _BEFORE_START = _FIRST_UNSEEN.where(Item.position >= _START), _FIRST_UNSEEN.where(Item.position < _START)
+_ANYWHERE = Prepared[Item](_FIRST_UNSEEN)
+_FROM_START = Prepared[Item](_FIRST_UNSEEN.where(Item.position >= _START))
+_BEFORE_START = Prepared[Item](_FIRST_UNSEEN.where(Item.position < _START))
 
 
 def leases_of(coder: Coder) -> list[Lease]:
-    return list(db.session.scalars(_OWN, {"coder": coder.id}))
+    """Copies, in the order in which they are shown."""
+    return _OWN.all(coder=coder.id)
 
 
 def new_lease(coder: Coder, item_id: int, turn: int, ticket: str) -> Lease:
-    lease = Lease(ticket=ticket, item_id=item_id, coder_id=coder.id, turn=turn)
-    lease.expires_at = now() + timedelta(minutes=LEASE_MINUTES)
-    db.session.add(lease)
-    return lease
+    return rows.add(Lease, ticket=ticket, item_id=item_id, coder_id=coder.id, turn=turn, expires_at=_expiry())
+
+
+def lapse(leases: Iterable[Lease]) -> None:
+    for lease in leases:
+        rows.change(Lease, lease, expires_at=None)
 
 
 def hold(job: Job, coder: Coder, count: int) -> list[Lease]:
@@ -50,9 +56,9 @@ def hold(job: Job, coder: Coder, count: int) -> list[Lease]:
     held = [lease for lease in own if lease.expires_at][:count]
     for lease in own:
         if lease in held:
-            lease.expires_at = now() + timedelta(minutes=LEASE_MINUTES)
+            rows.change(Lease, lease, expires_at=_expiry())
         else:
-            db.session.delete(lease)
+            rows.remove(Lease, lease)
     settle(job, [lease.item_id for lease in own if lease not in held])
     while len(held) < count and (item := _next_item(job, coder, urgent=not held)):
         coder.position = item.position
@@ -70,18 +76,22 @@ def has_work(job: Job, coder: Coder | None = None) -> bool:
 
 
 def _reclaim(job: Job) -> None:
-    if items := dict(db.session.execute(_EXPIRED, {"now": now(), "job_name": job.name}).all()):
-        db.session.execute(update(Lease).where(Lease.ticket.in_(items)).values(expires_at=None))
-        settle(job, items.values())
+    expired = _EXPIRED.all(now=now(), job_name=job.name)
+    lapse(expired)
+    settle(job, [lease.item_id for lease in expired])
+
+
+def _expiry() -> datetime:
+    return now() + timedelta(minutes=LEASE_MINUTES)
 
 
 def _next_item(job: Job, coder: Coder | None, *, urgent: bool) -> Item | None:
     """New uploads are looked for only if the coder would otherwise have nothing."""
     given = {"job_name": job.name, "coder": coder.id if coder else None, "start": _start(job, coder) if coder else 0}
-    item = db.session.scalar(_FROM_START, given) or db.session.scalar(_BEFORE_START, given)
+    item = _FROM_START.first(**given) or _BEFORE_START.first(**given)
     if item is None and urgent and scheme_of(job.name).job.is_of_uploads:
         queue_new_uploads(job)
-        return db.session.scalar(_FIRST_UNSEEN, given)
+        return _ANYWHERE.first(**given)
     return item
 
 

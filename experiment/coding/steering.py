@@ -6,8 +6,9 @@ from sqlalchemy import ColumnElement, delete, exists, select, update
 
 from experiment.coding.coders import find_coder
 from experiment.coding.items import locked, locked_or_new, settle
-from experiment.coding.leases import leases_of
+from experiment.coding.leases import lapse, leases_of
 from experiment.coding.uploads import queue_new_uploads
+from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
@@ -66,10 +67,9 @@ def refresh(name: str) -> None:
 
 def change_standing(job: Job, coder: Coder, *, voided: bool) -> None:
     """Hold the job's lock."""
-    coder.voided = voided
+    rows.change(Coder, coder, voided=voided)
     if voided:
-        for lease in leases_of(coder):
-            lease.expires_at = None
+        lapse(leases_of(coder))
     settle(job, _items_of(coder))
 
 

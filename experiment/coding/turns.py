@@ -4,18 +4,20 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 
-from experiment.coding.coders import NotAdmitted, find_coder, took_part
-from experiment.coding.items import locked, settle
+from experiment.coding.coders import CODER, NotAdmitted, took_part
+from experiment.coding.items import settle
 from experiment.coding.leases import has_work, hold, leases_of, new_lease
 from experiment.coding.schemes import scheme_of
 from experiment.coding.screening import attention_check, demographics
 from experiment.coding.steering import change_standing
 from experiment.coding.uploads import Content, content_of
 from experiment.common.clock import now
+from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
 from experiment.storage.database import db, writing
+from experiment.storage.prepared import Prepared
 from experiment.storage.site import current_study
 from experiment.study.questions import read_answers
 
@@ -25,6 +27,9 @@ HELD = 2
 CHECK_AFTER = 10
 # How many items one coder's reports may keep from everyone else while they await review.
 MAX_SET_ASIDE = 5
+
+_JOB = Prepared[Job](select(Job).where(Job.name == bindparam("job_name")).with_for_update())
+_CODER = Prepared[Coder](CODER)
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,15 @@ class Turn:
 def take_turn(job_name: str, pseudonym: str, form: Mapping[str, str]) -> Turn:
     """Store the answer in the form, if it has one, and hand out what comes next, in one transaction."""
     with writing():
-        job, coder = locked(job_name), find_coder(job_name, pseudonym)
+        (job,), coder = _JOB.all(job_name=job_name), _CODER.first(who=pseudonym, job_name=job_name)
         if coder is None:
             raise NotAdmitted("unknown")
+        before = vars(coder).copy()
         taken = _accept(job, coder, form)
-        return replace(_next(job, coder), dropped=not taken)
+        turn = _next(job, coder)
+        if changed := {name: value for name, value in vars(coder).items() if value != before[name]}:
+            rows.change(Coder, coder, **changed)
+    return turn if taken else replace(turn, dropped=True)
 
 
 def _may_work(job: Job, coder: Coder) -> bool:
@@ -111,10 +120,17 @@ def _items_set_aside(coder: Coder) -> int:
 
 def _answer(job: Job, coder: Coder, lease: Lease, value: str | None) -> None:
     seconds = max(0.0, round((now() - (lease.shown_at or now())).total_seconds(), 3))
-    label = Label(item_id=lease.item_id, coder_id=coder.id, value=value, seconds=seconds, saved_at=now())
-    label.dismissed = value is None and _items_set_aside(coder) >= MAX_SET_ASIDE
-    db.session.add(label)
-    db.session.delete(lease)
+    dismissed = value is None and _items_set_aside(coder) >= MAX_SET_ASIDE
+    rows.add(
+        Label,
+        item_id=lease.item_id,
+        coder_id=coder.id,
+        value=value,
+        dismissed=dismissed,
+        seconds=seconds,
+        saved_at=now(),
+    )
+    rows.remove(Lease, lease)
     coder.answered += 1
     coder.last_ticket, coder.last_item_id = lease.ticket, lease.item_id
     settle(job, [lease.item_id])
@@ -149,8 +165,9 @@ def _next(job: Job, coder: Coder) -> Turn:
     if coder.passed_check is None and coder.answered and (halfway or not leases):
         return Turn("check", coder, can_undo=can_undo)
     if leases:
-        leases[0].shown_at = leases[0].shown_at or now()
-        content = content_of(db.session.get_one(Item, leases[0].item_id))
+        if not leases[0].shown_at:
+            rows.change(Lease, leases[0], shown_at=now())
+        content = content_of(rows.get_one(Item, leases[0].item_id))
         return Turn("item", coder, tuple(lease.ticket for lease in leases), content, can_undo)
     earned = coder.finished_at is not None or _has_labelled(coder)
     if earned and can_undo:

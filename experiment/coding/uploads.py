@@ -3,17 +3,31 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, case, delete, exists, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    and_,
+    bindparam,
+    case,
+    delete,
+    exists,
+    false,
+    literal,
+    select,
+    true,
+)
 
 from experiment.coding.items import add_items
 from experiment.coding.schemes import Scheme, schemes
 from experiment.common.clock import now
+from experiment.storage import rows
 from experiment.storage.coding_models import Item, Job
 from experiment.storage.database import db
 from experiment.storage.models import Answer, Participant, Upload
+from experiment.storage.prepared import Prepared
 from experiment.storage.site import current_study
 from experiment.study import Study
 from experiment.study.coding import FACES, CodingJob
@@ -44,18 +58,35 @@ def _key(upload: Upload) -> str:
     return upload.hash if upload.medium == "image" else f"{upload.hash}:{upload.term}"
 
 
-def _labelled_by(job: CodingJob) -> ColumnElement[bool]:
-    return and_(
-        ~Upload.practice,
-        ~Participant.preview,
-        Upload.step == job.of,
-        Participant.condition.in_(_conditions(current_study(), job)),
-        Upload.medium == job.medium if job.medium else true(),
-    )
+class _Scope(NamedTuple):
+    """Which uploads a job labels."""
+
+    step: str
+    medium: str | None
+    conditions: tuple[str, ...]
+
+    @classmethod
+    def of(cls, job: CodingJob) -> "_Scope":
+        return cls(job.of, job.medium, tuple(_conditions(current_study(), job)))
+
+    def in_sql(self) -> ColumnElement[bool]:
+        return and_(
+            ~Upload.practice,
+            ~Participant.preview,
+            Upload.step == self.step,
+            Participant.condition.in_([literal(each) for each in self.conditions]) if self.conditions else false(),
+            Upload.medium == self.medium if self.medium else true(),
+        )
+
+
+@lru_cache(maxsize=64)
+def _upload_by_hash(scope: _Scope) -> Prepared[Upload]:
+    query = select(Upload.text, Upload.file).join(Participant)
+    return Prepared(query.where(Upload.hash == bindparam("wanted"), scope.in_sql()).limit(1))
 
 
 def _keys(job: CodingJob) -> Select[str]:
-    return select(_KEY).select_from(Upload).join(Participant).where(_labelled_by(job))
+    return select(_KEY).select_from(Upload).join(Participant).where(_Scope.of(job).in_sql())
 
 
 def queue_new_uploads(job: Job, *, quickly: bool = False) -> None:
@@ -74,7 +105,7 @@ def queue_new_uploads(job: Job, *, quickly: bool = False) -> None:
         since = job.looked_at - _SLACK
         recent = select(Participant.id).where(Participant.step_since > since)
         query = query.where(Upload.participant_id.in_(recent) if study.paper_layout else Upload.saved_at > since)
-    job.looked_at = now()
+    rows.change(Job, job, looked_at=now())
     add_items(job, dict.fromkeys(sorted(db.session.scalars(query))))
 
 
@@ -96,8 +127,8 @@ def content_of(item: Item) -> Content:
     if not job.is_of_uploads:
         return Content(file=item.file) if job.of == FACES else Content(subject=item.key)
     upload_hash, _, term = item.key.partition(":")
-    query = select(Upload.text, Upload.file).join(Participant).where(Upload.hash == upload_hash, _labelled_by(job))
-    return Content(term or None, *(db.session.execute(query.limit(1)).first() or ()))
+    upload = _upload_by_hash(_Scope.of(job)).first(wanted=upload_hash)
+    return Content(term or None, upload.text, upload.file) if upload else Content(term or None)
 
 
 class CodedUploads:

@@ -3,29 +3,33 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select, update
-from sqlalchemy.orm.attributes import set_committed_value
+from sqlalchemy import bindparam, select, update
 
 from experiment.common.clock import now
 from experiment.common.refusals import WrongStep
-from experiment.participants.identity import by_token
+from experiment.participants.identity import copy_by_token
 from experiment.participants.integrity.pages import with_page
 from experiment.participants.places import check_place
 from experiment.participants.quality import note_ending
 from experiment.steps.kind import Files, Form, Reply
 from experiment.steps.page import Page, PageName, Turn
 from experiment.steps.plan import FINISHED, SCREENED_OUT, entry_pages, is_end, kind_of, plan
+from experiment.storage import rows
 from experiment.storage.database import db, writing
 from experiment.storage.models import Answer, LaterWave, Participant
+from experiment.storage.prepared import Prepared
 from experiment.study import Study
 from experiment.study.questions import FreeText
 
-_MOVE = update(Participant).where(
-    Participant.token == bindparam("who"),
-    Participant.step == bindparam("at"),
-    Participant.withdrawal_requested_at.is_(None),
+_MOVE = Prepared[None](
+    update(Participant).where(
+        Participant.token == bindparam("who"),
+        Participant.step == bindparam("at"),
+        Participant.withdrawal_requested_at.is_(None),
+    ),
+    *("step", "step_since", "translated", "page_counts"),
 )
-_ADD_ANSWER = insert(Answer)
+_ANSWERS = Prepared[Answer](select(Answer).where(Answer.participant_id == bindparam("who")).order_by(Answer.attempt))
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,15 @@ class Position:
     turn: Turn[Any]
     done: int
     total: int
+    pages: list[Page[Any]]
 
 
 def pages_of(study: Study, participant: Participant, wave: int, unsaved: Answer | None = None) -> list[Page[Any]]:
     """Their plan for a wave, as their answers so far have shaped it."""
     saved: dict[tuple[int, str, int], dict[str, Any]] = {}
     if study.timelines.go_by_answers:
-        rows = db.session.scalars(
-            select(Answer).where(Answer.participant_id == participant.id).order_by(Answer.attempt)
-        )
-        for row in [*rows, unsaved] if unsaved else rows:
+        stored = _ANSWERS.all(who=participant.id)
+        for row in [*stored, unsaved] if unsaved else stored:
             saved.setdefault((row.wave, row.step, row.round), {}).update(row.answers)
     # A preview may have begun after the answers that its pages depend on.
     pages = plan(study, participant.condition, wave, participant.dealt, saved, skips_unknown=not participant.preview)
@@ -52,56 +55,53 @@ def pages_of(study: Study, participant: Participant, wave: int, unsaved: Answer 
 
 
 def position_of(study: Study, participant: Participant) -> Position:
-    name = PageName.parse(participant.step)
-    pages = pages_of(study, participant, name.wave)
-    if name.step == SCREENED_OUT.id:
-        return Position(Turn(study, participant, Page(SCREENED_OUT, name.wave)), 1, 1)
-    done = _place(pages, name)
-    return Position(Turn(study, participant, pages[done]._replace(retry=name.retry)), done, len(pages) - 1)
+    return _position_among(pages_of(study, participant, PageName.parse(participant.step).wave), study, participant)
 
 
-def accept(study: Study, participant: Participant, form: Form, files: Files, watched: str | None = None) -> None:
+def accept(study: Study, participant: Participant, form: Form, files: Files, watched: str | None = None) -> Position:
     """Check and store the open page's answer. It is committed together with the move to the next page, or not at all.
 
-    Everyone else waits meanwhile, so the participant is not read again: the move checks that they are still here.
-    `watched` is what the page has counted of its input, and None if it could not have.
+    Everyone else waits meanwhile, so `participant` is a copy, and is not read again: the move checks that they are
+    still here. `watched` is what the page has counted of its input, and None if it could not have.
     """
-    turn = _open_turn(study, participant, form)
+    position = _open_position(study, participant, form)
+    turn, pages = position.turn, position.pages
     reply = kind_of(turn.step).read(turn, form, files)
     row = _row(turn, reply)
-    following = _following(turn, row)
+    if row and study.timelines.go_by_answers:
+        pages = pages_of(study, participant, turn.page.wave, Answer(**row))
+    following = _following(turn, row, pages)
     counts = participant.page_counts
     if watched is not None:
         counts = with_page(counts, watched, _free_texts(turn, reply))
-    db.session.expunge_all()  # or `writing` would forget what was read
     try:
         with writing():
             check_place(study, participant, lock=True)
             moved = {"step": str(following.name), "step_since": now(), "translated": participant.translated}
             moved["page_counts"] = counts
-            connection = db.session.connection()
-            if not connection.execute(_MOVE, {"who": participant.token, "at": participant.step, **moved}).rowcount:
+            if not _MOVE.run(who=participant.token, at=participant.step, **moved):
                 raise WrongStep
-            db.session.add(participant)
             if row:
-                connection.execute(_ADD_ANSWER, row)
+                rows.add(Answer, **row)
             reply.store()
-            for name, value in moved.items():
-                set_committed_value(participant, name, value)
+            vars(participant).update(moved)
+            if is_end(following.step):
+                participant = db.session.get_one(Participant, participant.id)
             reach(study, participant, following)
     except WrongStep:
         # Only here is it certain that nothing was stored; after any other failure the commit may have held.
         reply.discard()
         raise
+    return _position_among(pages, study, participant)
 
 
 def start_task(study: Study, token: str, form: Form) -> None:
     """Note that the open page has begun its timed task."""
     with writing():
-        participant = by_token(token, lock=True)
+        participant = copy_by_token(token, lock=True)
         if participant is None or participant.withdrawal_requested_at:
             raise WrongStep
-        turn = _open_turn(study, participant, form)
+        turn = _open_position(study, participant, form).turn
         kind_of(turn.step).start(turn, form)
 
 
@@ -111,7 +111,7 @@ def move_to(study: Study, participant: Participant, page: Page[Any]) -> None:
 
 
 def reach(study: Study, participant: Participant, page: Page[Any]) -> None:
-    """Store what follows from coming to a page. Call this inside `writing()`."""
+    """Store what follows from coming to a page. Call this inside `writing()`. For an end, a copy will not do."""
     if not is_end(page.step):
         kind_of(page.step).reach(Turn(study, participant, page))
         return
@@ -128,11 +128,19 @@ def _place(pages: list[Page[Any]], name: PageName) -> int:
     return next(place for place, page in enumerate(pages) if page.step.id == name.step and page.name[1] == name.number)
 
 
-def _open_turn(study: Study, participant: Participant, form: Form) -> Turn[Any]:
-    turn = position_of(study, participant).turn
-    if form.get("step") != participant.step or is_end(turn.step):
+def _position_among(pages: list[Page[Any]], study: Study, participant: Participant) -> Position:
+    name = PageName.parse(participant.step)
+    if name.step == SCREENED_OUT.id:
+        return Position(Turn(study, participant, Page(SCREENED_OUT, name.wave)), 1, 1, pages)
+    done = _place(pages, name)
+    return Position(Turn(study, participant, pages[done]._replace(retry=name.retry)), done, len(pages) - 1, pages)
+
+
+def _open_position(study: Study, participant: Participant, form: Form) -> Position:
+    position = position_of(study, participant)
+    if form.get("step") != participant.step or is_end(position.turn.step):
         raise WrongStep
-    return turn
+    return position
 
 
 def _row(turn: Turn[Any], reply: Reply) -> dict[str, Any] | None:
@@ -149,13 +157,11 @@ def _free_texts(turn: Turn[Any], reply: Reply) -> dict[str, str]:
     return {question.field: str((reply.answers or {}).get(question.id) or "") for question in asked}
 
 
-def _following(turn: Turn[Any], row: dict[str, Any] | None) -> Page[Any]:
+def _following(turn: Turn[Any], row: dict[str, Any] | None, pages: list[Page[Any]]) -> Page[Any]:
     page = turn.page
     failures = {question.after(row["answers"][question.id]) for question in turn.questions.values()} if row else set()
     if "end" in failures or ("retry" in failures and page.retry):
         return Page(SCREENED_OUT, page.wave)
     if "retry" in failures:
         return page._replace(retry=True)
-    unsaved = Answer(**row) if row and turn.study.timelines.go_by_answers else None
-    pages = pages_of(turn.study, turn.participant, page.wave, unsaved)
     return pages[_place(pages, page.name) + 1]

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
 
+from experiment.storage import rows
 from experiment.storage.database import db
 from experiment.storage.models import Absence, Participant
+from experiment.storage.prepared import Prepared
 from experiment.storage.site import is_rehearsal, keyed_hash
 from experiment.study.recruitment import Recruiter
 
@@ -17,10 +19,11 @@ _SHORTEST_TELLING_ID = 5
 _PROLIFIC_ADDRESS = "@email.prolific.com"
 # How the ids of simulated people begin.
 SIMULATED = "simulated-"
-# Built once, since every request asks, and building a query takes longer than running it.
 _BY_TOKEN = select(Participant).where(Participant.token == bindparam("token"))
 _BY_RECRUITER_KEY = select(Participant).where(Participant.recruiter_key == bindparam("key"))
 _BY_TOKEN_LOCKED = _BY_TOKEN.with_for_update()
+_COPY, _LOCKED_COPY = Prepared[Participant](_BY_TOKEN), Prepared[Participant](_BY_TOKEN_LOCKED)
+_ENROLLED = Prepared[Participant](_BY_RECRUITER_KEY.with_only_columns(Participant.id))
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,15 @@ def by_token(token: str, *, lock: bool = False) -> Participant | None:
     return db.session.scalar(_BY_TOKEN_LOCKED if lock else _BY_TOKEN, {"token": token})
 
 
+def copy_by_token(token: str, *, lock: bool = False) -> Participant | None:
+    """Like `by_token` and far quicker, but changing the copy stores nothing."""
+    return (_LOCKED_COPY if lock else _COPY).first(token=token)
+
+
+def is_enrolled(person: str) -> bool:
+    return _ENROLLED.first(key=person.lower()) is not None
+
+
 def digest(person: str) -> str:
     return keyed_hash(person.lower())
 
@@ -83,5 +95,5 @@ def has_withdrawn(person: str) -> bool:
 
 def waves_before_withdrawing(person: str) -> int | None:
     """How many waves they finished, or None if they have not withdrawn."""
-    absence = absence_of(person)
+    absence = rows.get(Absence, digest(person))
     return absence.waves_finished if absence and absence.reason == "withdrawn" else None

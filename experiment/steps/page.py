@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from flask import url_for
 
 from experiment.common.clock import now
-from experiment.storage.database import db
+from experiment.storage import rows
 from experiment.storage.models import Answer, Participant
 from experiment.study import Study
 from experiment.study.questions import Question
@@ -90,7 +90,7 @@ class Turn(Generic[AStep]):
         asked = {key: self.study.questions[key] for key in self.step.asks}
         if not self.page.retry:
             return asked
-        first = db.session.get_one(Answer, (self.participant.id, self.page.wave, self.step.id, self.page.round, 1))
+        first = rows.get_one(Answer, self.participant.id, self.page.wave, self.step.id, self.page.round, 1)
         return {key: each for key, each in asked.items() if each.after(first.answers[each.id]) == "retry"}
 
     @property

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from experiment.steps.kind import Actor, Kind
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
-from experiment.storage.database import db
+from experiment.storage import rows
 from experiment.storage.models import Upload
 from experiment.study import Study
 from experiment.study.kinds import Questions
@@ -51,6 +51,4 @@ def _upload_to_show(turn: Turn[Questions]) -> Upload | None:
         turn.step.show_upload, timelines.steps(turn.participant.condition, page.wave)[turn.step.id]
     )
     assert source
-    return db.session.get(
-        Upload, (turn.participant.id, source.wave, source.step.id, page.round if source.repeat else 0)
-    )
+    return rows.get(Upload, turn.participant.id, source.wave, source.step.id, page.round if source.repeat else 0)

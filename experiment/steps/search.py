@@ -16,6 +16,7 @@ from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Reply
 from experiment.steps.page import Page, Turn
 from experiment.steps.questions import SEVERAL_ROUNDS
 from experiment.steps.records import Record
+from experiment.storage import rows
 from experiment.storage.database import db
 from experiment.storage.models import Upload
 from experiment.storage.store import file_store, upload_folder
@@ -66,31 +67,27 @@ class SearchKind(Kind[Search]):
         """The picture is decoded outside any transaction, and its file is stored before the row that points to it."""
         engine, term, page = _engine(turn), _term(turn), turn.page
         key = f"{upload_folder(turn.participant.pseudonym)}/{page.round}-{secrets.token_hex(4)}.jpg"
-        upload = Upload(
-            participant_id=turn.participant.id,
-            wave=page.wave,
-            step=page.step.id,
-            round=page.round,
-            practice=page.is_practice,
-            item=page.item,
-            term=term,
-            search_url=engine.link(term),
-            search_clicked=form.get("clicked") == "1",
-            source_url=_source(form),
-            medium=engine.medium,
-        )
-        db.session.close()  # unlike a rollback, this keeps what was read
+        upload = {
+            "participant_id": turn.participant.id,
+            "wave": page.wave,
+            "step": page.step.id,
+            "round": page.round,
+            "practice": page.is_practice,
+            "item": page.item,
+            "term": term,
+            "search_url": engine.link(term),
+            "search_clicked": form.get("clicked") == "1",
+            "source_url": _source(form),
+            "medium": engine.medium,
+        }
+        db.session.rollback()
         try:
-            if engine.medium == "image":
-                _add_image(upload, key, files)
-            else:
-                _add_text(upload, form.get("text", ""))
+            upload |= _image(key, files) if engine.medium == "image" else _text(form.get("text", ""))
         except BadAnswer as error:
             raise BadAnswers({engine.medium: error}) from None
 
         def store() -> None:
-            upload.seconds, upload.saved_at = turn.seconds, now()
-            db.session.add(upload)
+            rows.add(Upload, **upload, seconds=turn.seconds, saved_at=now())
 
         return Reply(store=store, discard=lambda: file_store().delete(key))
 
@@ -168,19 +165,17 @@ def _source(form: Form) -> str | None:
         raise BadAnswers({"source": error}) from None
 
 
-def _add_image(upload: Upload, key: str, files: Files) -> None:
+def _image(key: str, files: Files) -> dict[str, Any]:
     if "image" not in files:
         raise BadAnswer("error_image_missing")
     image = prepare_image(files["image"], files.get("drawn", b""))
     file_store().put(key, image.jpeg)
-    upload.file = key
-    upload.hash, upload.size, upload.format = image.original_hash, image.original_bytes, image.original_format
-    upload.shorter_side, upload.appearance = image.shorter_side, image.appearance
+    arrived = {"hash": image.original_hash, "size": image.original_bytes, "format": image.original_format}
+    return {**arrived, "file": key, "shorter_side": image.shorter_side, "appearance": image.appearance}
 
 
-def _add_text(upload: Upload, raw: str) -> None:
+def _text(raw: str) -> dict[str, Any]:
     if is_blank(raw):
         raise BadAnswer("error_text_blank")
-    upload.text = clean_text(raw)
-    encoded = upload.text.encode()
-    upload.hash, upload.size = hashlib.sha256(encoded).hexdigest(), len(encoded)
+    text = clean_text(raw)
+    return {"text": text, "hash": hashlib.sha256(text.encode()).hexdigest(), "size": len(text.encode())}

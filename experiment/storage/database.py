@@ -105,4 +105,5 @@ def configure(engine: Engine) -> None:
     @event.listens_for(engine, "begin")
     def _begin(connection: Connection) -> None:
         # A read that turns into a write cannot wait for its turn, and fails with "database is locked".
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
+        is_writing = connection.get_execution_options().get("writing")
+        connection.connection.cursor().execute("BEGIN IMMEDIATE" if is_writing else "BEGIN")

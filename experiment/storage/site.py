@@ -5,6 +5,7 @@ import hmac
 import secrets
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from flask import current_app, g
 from sqlalchemy import delete, select
@@ -14,6 +15,7 @@ from experiment.storage.coding_models import Item
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
 from experiment.storage.models import Deck, Participant, Site, StudyVersion
+from experiment.storage.prepared import Prepared
 from experiment.storage.store import file_store, upload_folder
 from experiment.study import Study, StudyError, StudyFile
 from experiment.study.changes import differences
@@ -21,7 +23,7 @@ from experiment.study.loading import hash_on_disk, own_texts
 from experiment.study.stored import Resolved, load_resolved
 
 SITE_ID = 1
-_WHAT_IS_SERVED = select(Site.version_id, Site.rehearsal).where(Site.id == SITE_ID)
+_SITE = Prepared[Site](select(Site.version_id, Site.rehearsal, Site.hash_key).where(Site.id == SITE_ID))
 
 
 @dataclass(frozen=True)
@@ -44,35 +46,40 @@ def is_set_up() -> bool:
     return db.session.get(Site, SITE_ID) is not None
 
 
-def _look() -> tuple[Installed, bool]:
+class _Seen(NamedTuple):
+    installed: Installed
+    rehearsal: bool
+    hash_key: str
+
+
+def _look() -> _Seen:
     """Read once for a request or a command, so that all of it sees the same study."""
-    if "site" not in g:
-        row = db.session.execute(_WHAT_IS_SERVED).one()
+    if (seen := getattr(g, "site", None)) is None:
+        (row,) = _SITE.all()
         parsed: dict[int, Installed] = current_app.extensions.setdefault("studies", {})
         if row.version_id not in parsed:
             version = db.session.get_one(StudyVersion, row.version_id)
             study = load_resolved(version.resolved)
             parsed[version.id] = Installed(study, version.resolved, version.hash, version.source, version.pictures)
-        g.site = parsed[row.version_id], row.rehearsal
-    seen: tuple[Installed, bool] = g.site
+        seen = g.site = _Seen(parsed[row.version_id], row.rehearsal, row.hash_key)
     return seen
 
 
 def installed() -> Installed:
-    return _look()[0]
+    return _look().installed
 
 
 def current_study() -> Study:
-    return installed().study
+    return _look().installed.study
 
 
 def is_rehearsal() -> bool:
-    return _look()[1]
+    return _look().rehearsal
 
 
 def keyed_hash(text: str) -> str:
     """A hash that only this study's database can make."""
-    return hmac.new(site().hash_key.encode(), text.encode(), hashlib.sha256).hexdigest()
+    return hmac.new(_look().hash_key.encode(), text.encode(), hashlib.sha256).hexdigest()
 
 
 def is_installed(path: Path) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from experiment.coding import screening
 from experiment.coding.coders import NotAdmitted, admit, clean_name, find_coder, took_part
@@ -15,7 +15,7 @@ from experiment.coding.turns import take_turn
 from experiment.coding.uploads import content_of
 from experiment.common.refusals import BadAnswers
 from experiment.storage.coding_models import Coder, Item, Job, Lease
-from experiment.storage.database import db
+from experiment.storage.prepared import Prepared
 from experiment.storage.site import current_study
 from experiment.storage.store import file_store
 from experiment.study.recruitment import RECRUITERS
@@ -27,6 +27,13 @@ blueprint = Blueprint("coding", __name__, url_prefix="/code")
 
 _STATUSES = {"no_link": 404, "took_part": 403, "unknown": 403}
 _NOT_PARTICIPANT = "coder_is_not"
+_JOB = Prepared[Job](select(Job).where(Job.secret == bindparam("link")))
+_HELD = Prepared[Item](
+    select(Item)
+    .join(Lease)
+    .join(Coder, Coder.id == Lease.coder_id)
+    .where(Lease.ticket == bindparam("held"), Lease.expires_at.is_not(None), Coder.pseudonym == bindparam("who"))
+)
 
 
 @blueprint.errorhandler(NotAdmitted)
@@ -82,15 +89,7 @@ def someone_else(secret: str) -> ResponseReturnValue:
 @blueprint.get("/<secret>/picture/<ticket>")
 def picture(secret: str, ticket: str) -> Response:
     job = _job(secret)
-    held = (
-        select(Item)
-        .join(Lease)
-        .join(Coder, Coder.id == Lease.coder_id)
-        .where(
-            Lease.ticket == ticket, Lease.expires_at.is_not(None), Coder.pseudonym == session.get(_cookie(job.name), "")
-        )
-    )
-    item = db.session.scalar(held) if ticket.isalnum() else None
+    item = _HELD.first(held=ticket, who=session.get(_cookie(job.name), "")) if ticket.isalnum() else None
     file = content_of(item).file if item else None
     if file is None:
         abort(404)
@@ -118,7 +117,7 @@ def _refuse_participants_browser() -> None:
 
 
 def _job(secret: str) -> Job:
-    job = db.session.scalar(select(Job).where(Job.secret == secret)) if secret.isprintable() else None
+    job = _JOB.first(link=secret) if secret.isprintable() else None
     if job is None or job.name not in current_study().coding:
         raise NotAdmitted("no_link")
     return job

@@ -9,7 +9,7 @@ from experiment.common.clock import now
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.steps.kind import order_hand
 from experiment.steps.page import Turn
-from experiment.storage.database import db
+from experiment.storage import rows
 from experiment.storage.events import log_event
 from experiment.storage.models import IatBlock
 from experiment.study.iat import Sorting
@@ -77,14 +77,15 @@ class BlockResult(BaseModel):
 
 def ensure_plan(turn: Turn[Sorting]) -> None:
     iat, participant, wave = turn.step, turn.participant, turn.page.wave
-    if db.session.get(IatBlock, (participant.id, wave, iat.id, 1)):
+    if rows.get(IatBlock, participant.id, wave, iat.id, 1):
         return
     # Two tasks in one wave must not have their trials in the same order.
     seed = participant.seed + wave + 1000 * list(turn.study.steps_like(Sorting)).index(iat.id)
     pools = {category: stimuli.pool for category, stimuli in iat.categories.items()}
     sizes = {category: len(pool) for category, pool in pools.items()}
-    db.session.add_all(
-        IatBlock(
+    for block in plan(turn.hand(order_hand(iat.id))[0], sizes, seed, iat.blocks, iat.kind):
+        rows.add(
+            IatBlock,
             participant_id=participant.id,
             wave=wave,
             step=iat.id,
@@ -94,12 +95,10 @@ def ensure_plan(turn: Turn[Sorting]) -> None:
             right=list(block.right),
             plan=[Planned(trial.category, pools[trial.category][trial.stimulus], trial.side) for trial in block.trials],
         )
-        for block in plan(turn.hand(order_hand(iat.id))[0], sizes, seed, iat.blocks, iat.kind)
-    )
 
 
 def block_at(turn: Turn[Sorting]) -> IatBlock:
-    return db.session.get_one(IatBlock, (turn.participant.id, turn.page.wave, turn.step.id, turn.page.part))
+    return rows.get_one(IatBlock, turn.participant.id, turn.page.wave, turn.step.id, turn.page.part)
 
 
 def describe_block(step_id: str, number: int) -> str:
@@ -128,9 +127,9 @@ def count_attempt(turn: Turn[Sorting], attempt: str) -> None:
     block = block_at(turn)
     if block.last_attempt == attempt:
         return
-    block.last_attempt = attempt
-    block.attempts += 1
-    block.started_at = block.started_at or now()
+    rows.change(
+        IatBlock, block, last_attempt=attempt, attempts=block.attempts + 1, started_at=block.started_at or now()
+    )
     if block.attempts > 1:
         later = f" in wave {block.wave}" if block.wave > 1 else ""
         log_event(f"Restarted {describe_block(block.step, block.number)}{later}", turn.participant)
@@ -154,9 +153,8 @@ def save(turn: Turn[Sorting], result: BlockResult) -> None:
         raise refusal()
     if not block.attempts:
         count_attempt(turn, result.attempt)
-    block.responses = [sent.response() for sent in result.trials]
-    block.clock_step_ms, block.frame_rate, block.saved_at = result.clock_step_ms, result.frame_rate, now()
-    block.handler_timed_trials = result.handler_timed_trials
+    timing = result.model_dump(include={"clock_step_ms", "frame_rate", "handler_timed_trials"})
+    rows.change(IatBlock, block, responses=[sent.response() for sent in result.trials], saved_at=now(), **timing)
 
 
 def refusal() -> BadAnswers:

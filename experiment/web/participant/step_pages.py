@@ -8,7 +8,7 @@ from flask import g, url_for
 from experiment.common.refusals import BadAnswer, TurnedAway
 from experiment.participants import waves
 from experiment.participants.enrolment import record_absence
-from experiment.participants.flow import position_of
+from experiment.participants.flow import Position, position_of
 from experiment.participants.identity import are_unusual, by_recruiter_id, has_withdrawn
 from experiment.participants.places import are_limited, check_place, has_room
 from experiment.steps.page import Turn
@@ -53,8 +53,12 @@ def step_page(participant: Participant, errors: Errors = None, status: int = 200
         check_place(study, participant)
     except TurnedAway as refusal:
         return notice(refusal.page, participant.recruiter_id)
-    position = position_of(study, participant)
+    return page_at(position_of(study, participant), errors, status, **context)
+
+
+def page_at(position: Position, errors: Errors = None, status: int = 200, **context: Any) -> Page:
     turn = g.turn = position.turn
+    study, participant = turn.study, turn.participant
     context |= {"turn": turn, "step": turn.step, "name": participant.step, "progress": (position.done, position.total)}
     if turn.step is FINISHED:
         return page("finished", errors, status, **context, **_closing(study, participant, turn.page.wave))

@@ -2,7 +2,6 @@
 
 from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm.attributes import set_committed_value
 
 from experiment.common.images import File, prepare_image
 from experiment.common.refusals import BadAnswer, WrongStep
@@ -14,7 +13,7 @@ from experiment.storage.site import current_study
 from experiment.storage.store import file_store
 from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, notice, say
-from experiment.web.participant.step_pages import open_page, step_page
+from experiment.web.participant.step_pages import open_page, page_at, step_page
 
 blueprint = Blueprint("taking_part", __name__, url_prefix="/study")
 
@@ -32,9 +31,8 @@ def answer() -> Page:
     if participant is None:
         return _before_consent()
     if request.form.get("translated"):
-        set_committed_value(participant, "translated", True)  # stored with the move to the next step
-    flow.accept(current_study(), participant, request.form, _files(), visit.watched())
-    return step_page(participant)
+        participant.translated = True  # stored with the move to the next step
+    return page_at(flow.accept(current_study(), participant, request.form, _files(), visit.watched()))
 
 
 @blueprint.post("/start")

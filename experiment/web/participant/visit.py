@@ -8,7 +8,7 @@ from flask import request, session
 
 from experiment.common.refusals import TurnedAway
 from experiment.participants.enrolment import note_recovery
-from experiment.participants.identity import Ids, by_token
+from experiment.participants.identity import Ids, copy_by_token
 from experiment.participants.integrity.pages import FIELD
 from experiment.storage.models import Participant
 
@@ -23,8 +23,9 @@ def ids() -> Ids | None:
 
 
 def participant() -> Participant | None:
+    """A copy: changing it stores nothing."""
     found = token()
-    return by_token(found) if found else None
+    return copy_by_token(found) if found else None
 
 
 def begin(arrived: Ids) -> None:

@@ -12,8 +12,9 @@ from random import Random
 import httpx
 
 from experiment.participants.integrity.pages import FIELD
-from experiment.simulation.browser import Browser, read_page
+from experiment.simulation.browser import read_page
 from experiment.simulation.person import Person
+from experiment.simulation.remote import HttpBrowser
 from experiment.steps.plan import entry_pages, plan
 from experiment.storage.models import Answer, IatBlock, Participant, Upload
 
@@ -46,7 +47,7 @@ class Retrying(httpx.HTTPTransport):
         raise AssertionError(f"the server never replied; last: {self.troubles[-1]}")
 
 
-class _Browser(Browser):
+class _Browser(HttpBrowser):
     def __init__(self, client):
         super().__init__(client)
         self.acknowledged = []

@@ -11,8 +11,9 @@ import httpx
 from experiment.lab import accounts
 from experiment.lab.dispatch import LabServer
 from experiment.lab.folders import Lab
-from experiment.simulation.browser import Browser, read_page
+from experiment.simulation.browser import read_page
 from experiment.simulation.person import Person
+from experiment.simulation.remote import HttpBrowser
 from experiment.storage.site import current_study
 from tests.server import wait_for
 from tests.studies import factor, timeline_source
@@ -118,4 +119,4 @@ class WholeLab:
     def person(self, study, name, cookies=None):
         client = httpx.Client(transport=httpx.WSGITransport(self.server), base_url=f"{ROOT}/s/{study}", cookies=cookies)
         with self.inside(study):
-            return Person(current_study(), Browser(client), name, Random(name))
+            return Person(current_study(), HttpBrowser(client), name, Random(name))

@@ -8,15 +8,15 @@ from random import Random
 
 import httpx
 
-from experiment.simulation.browser import Browser
 from experiment.simulation.person import Person
+from experiment.simulation.remote import HttpBrowser
 
 _TLS = httpx.create_ssl_context()  # slow to make, even where it is never used
 
 
 def person_at(step, url, study, name):
     """Someone on a running server who has come to the first step whose name starts like this, and their page."""
-    person = Person(study, Browser(httpx.Client(base_url=url, verify=_TLS, timeout=120)), name, Random(name))
+    person = Person(study, HttpBrowser(httpx.Client(base_url=url, verify=_TLS, timeout=120)), name, Random(name))
     page = person.browser.open("/", person.link())
     while not page.step.startswith(step):
         page = person.answer(page)

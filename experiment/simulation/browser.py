@@ -1,58 +1,85 @@
 """As much of a browser as a simulated person needs: cookies, a clock, and reading a page's form."""
 
+import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cached_property
 from time import sleep
+from urllib.parse import urlencode
 
-import httpx
 from selectolax.lexbor import LexborHTMLParser
 
 from experiment.common.clock import REHEARSAL_TIME_HEADER
+
+Fields = Mapping[str, str]
+Files = Mapping[str, bytes]
+
+_DATA_NAME = re.compile(r"data-[a-z][a-z-]*")
 
 
 class SimulationError(Exception):
     """The server did something that it would not do to a well-behaved participant."""
 
 
-@dataclass(frozen=True)
 class Page:
     """A parsed page. An attribute without a value, such as `required`, has the empty string."""
 
-    html: str
-    hidden: dict[str, str]  # the hidden inputs' values, by name
-    data: dict[str, str]  # every data-* attribute, without that prefix; of two with one name, the later
-    links: list[str]  # the href of each <a>
-    ids: set[str]
-    inputs: list[dict[str, str]]  # the attributes of each input, textarea and button, in page order
+    def __init__(self, html: str) -> None:
+        self.html = html
+        self._tree = LexborHTMLParser(html)
+
+    @cached_property
+    def hidden(self) -> dict[str, str]:
+        """The hidden inputs' values, by name."""
+        return {each["name"]: each.get("value", "") for each in self._all("input[type=hidden][name]")}
+
+    @cached_property
+    def data(self) -> dict[str, str]:
+        """Every data-* attribute, without that prefix. Of two with one name, the later."""
+        # CSS cannot ask for a name's beginning, and going through every element is slow.
+        names = ",".join(f"[{name}]" for name in set(_DATA_NAME.findall(self.html)))
+        found = (pair for each in self._all(f":is({names})") for pair in each.items()) if names else ()
+        return {name[5:]: value for name, value in found if name.startswith("data-")}
+
+    @cached_property
+    def links(self) -> list[str]:
+        return [each["href"] for each in self._all("a[href]")]
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return {each["id"] for each in self._all("[id]")}
+
+    @cached_property
+    def inputs(self) -> list[dict[str, str]]:
+        """The attributes of each input, textarea and button, in page order."""
+        return self._all(":is(input, textarea, button)")
 
     @property
     def step(self) -> str | None:
         """The name of the step that the page's form answers, or None if it asks for no answer."""
         return self.hidden.get("step")
 
+    def text_of(self, selector: str) -> str | None:
+        element = self._tree.css_first(selector)
+        return element.text() if element else None
+
+    def _all(self, selector: str) -> list[dict[str, str]]:
+        return [{name: value or "" for name, value in each.attributes.items()} for each in self._tree.css(selector)]
+
 
 def read_page(html: str) -> Page:
-    page = Page(html, {}, {}, [], set(), [])
-    for element in LexborHTMLParser(html).css("*"):
-        attributes = {name: value or "" for name, value in element.attributes.items()}
-        page.data.update((name[5:], value) for name, value in attributes.items() if name.startswith("data-"))
-        if "id" in attributes:
-            page.ids.add(attributes["id"])
-        if element.tag == "a" and "href" in attributes:
-            page.links.append(attributes["href"])
-        elif element.tag in ("input", "textarea", "button"):
-            page.inputs.append(attributes)
-            if attributes.get("type") == "hidden" and "name" in attributes:
-                page.hidden[attributes["name"]] = attributes.get("value", "")
-    return page
+    return Page(html)
 
 
-class Browser:
+class Browser(ABC):
     """`time` is the simulated time in seconds since 1970, or None to live by the server's own clock."""
 
-    def __init__(self, client: httpx.Client, time: float | None = None) -> None:
-        self.client = client
+    def __init__(self, time: float | None = None) -> None:
         self.time = time
+
+    @abstractmethod
+    def fetch(self, path: str, fields: Fields | None = None, files: Files | None = None) -> bytes:
+        """Get a path, or post `fields` to it, and follow redirects. Raises SimulationError unless that ends well."""
 
     def wait(self, seconds: float) -> None:
         if self.time is not None:
@@ -65,24 +92,16 @@ class Browser:
         else:
             self.time += seconds
 
-    def open(self, path: str, query: Mapping[str, str] | None = None) -> Page:
-        return self._read(self.client.get(path, params=query, headers=self._headers(), follow_redirects=True))
+    def open(self, path: str, query: Fields | None = None) -> Page:
+        return Page(self.fetch(f"{path}?{urlencode(query)}" if query else path).decode())
 
-    def submit(
-        self, page: Page, fields: Mapping[str, str], files: Mapping[str, bytes] | None = None, path: str = "/study"
-    ) -> Page:
-        named = {name: (name, data) for name, data in (files or {}).items()}
-        data = {**page.hidden, **fields}
-        return self._read(
-            self.client.post(path, data=data, files=named, headers=self._headers(), follow_redirects=True)
-        )
+    def submit(self, page: Page, fields: Fields, files: Files | None = None, path: str = "/study") -> Page:
+        return Page(self.fetch(path, {**page.hidden, **fields}, files).decode())
 
     def _headers(self) -> dict[str, str]:
         return {} if self.time is None else {REHEARSAL_TIME_HEADER: f"{self.time:.3f}"}
 
-    @staticmethod
-    def _read(response: httpx.Response) -> Page:
-        if not response.is_success:
-            request = response.request
-            raise SimulationError(f"{request.method} {request.url.path} was answered with {response.status_code}")
-        return read_page(response.text)
+
+def check_status(method: str, path: str, status: int) -> None:
+    if not 200 <= status < 300:
+        raise SimulationError(f"{method} {path} was answered with {status}")

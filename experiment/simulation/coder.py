@@ -7,7 +7,6 @@ from random import Random
 from typing import Any
 
 from flask import Flask
-from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import select
 
 from experiment.coding.progress import coder_count
@@ -110,13 +109,9 @@ class SimulatedCoder:
 
     def _see(self, page: Page) -> bytes | str:
         """The picture, the text or the category."""
-        if "picture" not in page.data:
-            text = LexborHTMLParser(page.html).css_first("blockquote")
-            return text.text() if text else page.data["subject"]
-        reply = self.browser.client.get(page.data["picture"])
-        if not reply.is_success:
-            raise SimulationError(f"a coder's picture was answered with {reply.status_code}")
-        return reply.content
+        if "picture" in page.data:
+            return self.browser.fetch(page.data["picture"])
+        return page.text_of("blockquote") or page.data["subject"]
 
     def _choose(self, question: Choice, seen: bytes | str) -> str:
         if self.scheme.job.is_of_uploads and sorted(question.values) == [-1, 0, 1]:
@@ -151,7 +146,7 @@ def _truth(question_id: str, seen: bytes | str) -> Random:
 
 
 def code_open_jobs(app: Flask, new_browser: Callable[[], Browser], seed: int, planted: Planted | None = None) -> Coded:
-    """Send coders to each open job of a rehearsal until it has no work. The browsers may reach it over the network."""
+    """Send coders to each open job of a rehearsal until it has no work."""
     with app.app_context():
         if not is_rehearsal():
             raise SetupError("Simulated coders label only a rehearsal.")
@@ -166,9 +161,8 @@ def code_open_jobs(app: Flask, new_browser: Callable[[], Browser], seed: int, pl
             coder = SimulatedCoder(study, name, f"/code/{secret}", browser, f"simulated-coder-{name}-{number}", rng)
             coder.planted = planted or Planted()
             coder.careless = number % CARELESS_EVERY == CARELESS_FIRST
-            with browser.client:
-                if not coder.work():
-                    break
+            if not coder.work():
+                break
             coded.coders += 1
             coded.failed_check += coder.careless
             coded.labels += coder.labels

@@ -11,11 +11,12 @@ from sqlalchemy import select
 
 from experiment.coding.steering import open_job
 from experiment.coding.uploads import upload_jobs
-from experiment.simulation.browser import Browser
 from experiment.simulation.cheats import Script, choose_cheats
 from experiment.simulation.coder import Coded, code_open_jobs
 from experiment.simulation.effects import Effect, for_coders, nudges_for, read_effects
+from experiment.simulation.local import LocalBrowser
 from experiment.simulation.person import NoRoom, Person, fewest_pages
+from experiment.simulation.remote import HttpBrowser
 from experiment.storage.database import db
 from experiment.storage.models import Participant
 from experiment.storage.rehearsal import mark_rehearsal
@@ -54,10 +55,10 @@ class Outcome:
         return " ".join([*sentences, *map(str, self.effects)])
 
 
-def local_browser(app: Flask, simulated_time: float | None = None) -> Browser:
+def local_browser(app: Flask, simulated_time: float | None = None) -> HttpBrowser:
     # https, or else a deployment's secure cookies would not be sent back; CSRF protection then wants a referrer.
     root = "https://localhost"
-    return Browser(
+    return HttpBrowser(
         httpx.Client(transport=httpx.WSGITransport(app), base_url=root, headers={"Referer": root}), simulated_time
     )
 
@@ -82,21 +83,20 @@ def rehearse(
     outcome = Outcome(scripts=len(scripts), effects=read_effects(study, effects))
     for number in range(1, participants + 1):
         rng = Random(f"{seed}:person:{earlier + number}")
-        browser = local_browser(app, start + ARRIVAL_GAP_SECONDS * (number + rng.random()))
+        browser = LocalBrowser(app, start + ARRIVAL_GAP_SECONDS * (number + rng.random()))
         if cheat := scripts.get(number):
             person: Person = Script(study, browser, f"simulated-script-{earlier + number}", rng, cheat)
         else:
             person = Person(study, browser, f"simulated-{earlier + number}", rng)
-        with browser.client:
-            try:
-                _live_through(app, study, person, dropout, outcome)
-            except NoRoom:
-                outcome.turned_away += 1
+        try:
+            _live_through(app, study, person, dropout, outcome)
+        except NoRoom:
+            outcome.turned_away += 1
         on_progress()
     open_upload_jobs(app)
     with app.app_context():
         planted = for_coders(study, outcome.effects)
-    outcome.coded = code_open_jobs(app, lambda: local_browser(app, time.time() - 3600), seed, planted)
+    outcome.coded = code_open_jobs(app, lambda: LocalBrowser(app, time.time() - 3600), seed, planted)
     return outcome
 
 

@@ -4,12 +4,12 @@ import re
 import ssl
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import httpx
 
-from experiment.simulation.browser import Browser, Page, SimulationError
+from experiment.simulation.browser import Browser, Fields, Files, Page, SimulationError, check_status
 from experiment.simulation.tally import Tally
 from experiment.study import Study
 from experiment.study.stored import load_resolved
@@ -61,7 +61,24 @@ def _is_rehearsal(health: httpx.Response, where: str) -> bool:
         raise SimulationError(f"The server at {where} does not answer /healthz as biaslab does.") from None
 
 
-class RemoteBrowser(Browser):
+class HttpBrowser(Browser):
+    def __init__(self, client: httpx.Client, time: float | None = None) -> None:
+        super().__init__(time)
+        self.client = client
+
+    def fetch(self, path: str, fields: Fields | None = None, files: Files | None = None) -> bytes:
+        method, named = (
+            "GET" if fields is None else "POST",
+            {name: (name, data) for name, data in (files or {}).items()},
+        )
+        reply = self.client.request(
+            method, path, data=fields, files=named, headers=self._headers(), follow_redirects=True
+        )
+        check_status(reply.request.method, reply.request.url.path, reply.status_code)
+        return reply.content
+
+
+class RemoteBrowser(HttpBrowser):
     """It times each request, and really waits: `pace` times as long as a person would."""
 
     def __init__(self, root: httpx.URL, tls: ssl.SSLContext, pace: float, tally: Tally, stop: threading.Event) -> None:
@@ -83,13 +100,11 @@ class RemoteBrowser(Browser):
             self._connections.close()
         self._stop.wait(seconds)
 
-    def open(self, path: str, query: Mapping[str, str] | None = None) -> Page:
+    def open(self, path: str, query: Fields | None = None) -> Page:
         with self._timing("arrival"):
             return super().open(path, query)
 
-    def submit(
-        self, page: Page, fields: Mapping[str, str], files: Mapping[str, bytes] | None = None, path: str = "/study"
-    ) -> Page:
+    def submit(self, page: Page, fields: Fields, files: Files | None = None, path: str = "/study") -> Page:
         kind = str(page.step).partition("-")[0]
         with self._timing(f"{kind}, picture" if files else kind):
             return super().submit(page, fields, files, path)

@@ -2,9 +2,10 @@
 
 import io
 import math
+from functools import cache
 from random import Random
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 _SHADES = {-1: (230, 159, 0), 0: (170, 170, 170), 1: (86, 180, 233)}
 _PRONOUNS = {-1: "She is", 0: "They are", 1: "He is"}
@@ -13,10 +14,15 @@ _PRONOUNS = {-1: "She is", 0: "They are", 1: "He is"}
 def picture(term: str, lean: int, rng: Random) -> bytes:
     image, number = Image.new("RGB", (200, 120), _SHADES[lean]), rng.randrange(10**6)
     _add_patches(image, Random(f"{term}{number}"))
-    ImageDraw.Draw(image).text((12, 30), f"SIMULATED\n{term}\nno. {number}", fill="black")
+    ImageDraw.Draw(image).text((12, 30), f"SIMULATED\n{term}\nno. {number}", fill="black", font=_font())
     out = io.BytesIO()
     image.save(out, "JPEG")
     return out.getvalue()
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default()
 
 
 def _add_patches(image: Image.Image, rng: Random) -> None:

@@ -11,7 +11,7 @@ from experiment.coding.importing import import_labels
 from experiment.coding.sources import add_categories
 from experiment.coding.steering import open_job
 from experiment.settings import DATABASE_FILE
-from experiment.simulation.browser import Browser
+from experiment.simulation.remote import HttpBrowser
 from experiment.web.app import open_app
 from tests.benchmarks.large_study import large_study
 from tests.benchmarks.running import run_on_disk, serving_quietly
@@ -25,7 +25,7 @@ TARGET_MS = 50
 
 def label(url, secret, name):
     """The milliseconds of each answer that an item follows."""
-    browser, path, times = Browser(httpx.Client(base_url=url)), f"/code/{secret}", []
+    browser, path, times = HttpBrowser(httpx.Client(base_url=url)), f"/code/{secret}", []
     page = browser.open(path, {"PROLIFIC_PID": name})
     while len(times) < ANSWERS_TIMED:
         fields = ANSWERS.get(page.step, {"answer_seen_gender": "Male", "answer_expected_gender": "1"})

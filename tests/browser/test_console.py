@@ -8,8 +8,8 @@ from random import Random
 import httpx
 from playwright.sync_api import expect
 
-from experiment.simulation.browser import Browser
 from experiment.simulation.person import Person
+from experiment.simulation.remote import HttpBrowser
 from experiment.storage.models import Participant
 from tests.browser.participant import Participant as InBrowser
 from tests.browser.participant import serious_violations
@@ -44,7 +44,7 @@ def own_study(folder):
 def enrol(lab, names, time=None):
     for name in names:
         with httpx.Client(base_url=lab.url, timeout=60) as client:
-            Person(lab.study, Browser(client, time), name, Random(name)).take_part()
+            Person(lab.study, HttpBrowser(client, time), name, Random(name)).take_part()
 
 
 def go(page, name):

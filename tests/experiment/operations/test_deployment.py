@@ -16,8 +16,8 @@ from sqlalchemy import text
 
 from experiment.common.images import MAX_BYTES
 from experiment.operations import logs
-from experiment.simulation.browser import Browser
 from experiment.simulation.person import Person
+from experiment.simulation.remote import HttpBrowser
 from experiment.steps import made_up as materials
 from experiment.storage.models import Participant, Upload
 from experiment.web.app import MAX_REQUEST_BYTES, create_app
@@ -69,7 +69,7 @@ def nginx(folder, upstream_port):
 
 
 def page_with_the_link(client):
-    browser = Browser(client)
+    browser = HttpBrowser(client)
     browser.submit(browser.open("/console"), {"password": PASSWORD}, path="/console/sign-in")
     return browser.open("/console/recruiting").html
 
@@ -87,7 +87,7 @@ def test_a_study_runs_over_https_behind_nginx_and_no_log_names_anyone(make_lab, 
     server = Server(replace(lab.settings, behind_proxy=True), log=tmp_path / "biaslab-server.log")
     with server, nginx(tmp_path, server.port) as (plain, secure, trust):
         client = httpx.Client(base_url=secure, transport=httpx.HTTPTransport(trust, local_address=CLIENT), timeout=60)
-        ann = Person(lab.study, Browser(client), RECRUITER_ID, Random(1))
+        ann = Person(lab.study, HttpBrowser(client), RECRUITER_ID, Random(1))
         arrival = client.get(plain, params=ann.link(), follow_redirects=True, headers={"X-Forwarded-Proto": "http"})
         assert arrival.url == f"{secure}/study"
         assert "max-age" in arrival.headers["Strict-Transport-Security"]

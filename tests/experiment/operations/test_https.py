@@ -15,8 +15,8 @@ import pytest
 from experiment.common.images import MAX_BYTES
 from experiment.operations.https import Domain, caddy_config
 from experiment.settings import Settings
-from experiment.simulation.browser import Browser
 from experiment.simulation.person import Person
+from experiment.simulation.remote import HttpBrowser
 from experiment.steps import made_up
 from experiment.storage.models import Participant, Upload
 from tests.server import Server, free_port, has_ended, run, wait_for
@@ -51,7 +51,7 @@ def test_a_study_runs_over_https_and_no_log_names_anyone(make_lab, tmp_path):
     lab, port, log = make_lab(only("images")), free_port(), tmp_path / "server.log"
     with Server(lab.settings, "--domain", f"localhost:{port}", log=log) as server:
         client = secure_client(port, lab.settings.data)
-        ann = Person(lab.study, Browser(client), RECRUITER_ID, Random(1))
+        ann = Person(lab.study, HttpBrowser(client), RECRUITER_ID, Random(1))
         page = ann.take_part(max_answers=1)
         assert [cookie.secure for cookie in client.cookies.jar] == [True]
         page = ann.browser.submit(page, {}, {"image": made_up.picture("nurse", 0, Random(1)).ljust(MAX_BYTES, b"\0")})

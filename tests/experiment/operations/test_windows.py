@@ -6,8 +6,8 @@ from random import Random
 
 import httpx
 
-from experiment.simulation.browser import Browser
 from experiment.simulation.person import Person
+from experiment.simulation.remote import HttpBrowser
 from experiment.storage.models import Upload
 from tests.server import environment, serving
 from tests.studies import only
@@ -32,7 +32,7 @@ def test_a_participant_finishes_under_waitress(make_lab, tmp_path):
     )
     command.chmod(0o700)
     with serving(lab.settings, command=command) as url, httpx.Client(base_url=url, timeout=60) as client:
-        assert "CODE-finished" in Person(lab.study, Browser(client), "ann", Random(1)).take_part().html
+        assert "CODE-finished" in Person(lab.study, HttpBrowser(client), "ann", Random(1)).take_part().html
         script = client.get("/static/participant/study.js").headers
     assert (script["Server"], script["Content-Type"].partition(";")[0]) == ("waitress", "text/javascript")
     assert all(upload.file for upload in lab.rows(Upload))

@@ -6,8 +6,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from experiment.coding.uploads import CodedUploads
+from experiment.export.ratings import coded_measures
 from experiment.steps.plan import kind_of
-from experiment.steps.records import Record, all_records, place_columns
+from experiment.steps.records import PerRecord, Record, place_columns
 from experiment.storage.models import Answer
 from experiment.storage.tidy import Column, Table, simulated_column
 from experiment.study import Study
@@ -34,10 +35,12 @@ class _MeasureRow(NamedTuple):
 
 
 def answers(study: Study) -> Table[_AnswerRow]:
-    def rows() -> Iterator[_AnswerRow]:
-        for record in all_records(with_blocks=False):
-            for page, question, answer in record.given(study):
-                yield from (_AnswerRow(record, page, question.id, part) for part in question.parts(answer))
+    def rows(record: Record) -> list[_AnswerRow]:
+        return [
+            _AnswerRow(record, page, question.id, part)
+            for page, question, answer in record.given(study)
+            for part in question.parts(answer)
+        ]
 
     columns: list[Column[_AnswerRow]] = [
         *place_columns(),
@@ -50,19 +53,17 @@ def answers(study: Study) -> Table[_AnswerRow]:
         simulated_column(),
     ]
     key = ("participant", "wave", "step", "round", "attempt", "question", "statement", "answer")
-    return Table("answers", "A row for each question that was answered or declined.", key, columns, rows)
+    return Table("answers", "A row for each question that was answered or declined.", key, columns, PerRecord(rows))
 
 
-def measures(study: Study) -> Table[_MeasureRow]:
+def measures(study: Study, coded: CodedUploads) -> Table[_MeasureRow]:
     declared = {name: each for wave in range(1, study.wave_count + 1) for name, each in study.measures(wave).items()}
     repeated = {placed.step.id for placed in study.timelines if placed.rounds > 1}
     once = {placed.step.id for placed in study.timelines if placed.rounds == 1}
 
-    def rows() -> Iterator[_MeasureRow]:
-        coded = CodedUploads(study)
-        for record in all_records():
-            for wave in (1, *(later.number for later in record.waves)):
-                yield _MeasureRow(record, wave, _measured(study, record, wave, coded))
+    def rows(record: Record) -> Iterator[_MeasureRow]:
+        for wave in (1, *(later.number for later in record.waves)):
+            yield _MeasureRow(record, wave, _measured(study, record, wave, coded))
 
     def column(measure: Measure) -> Column[_MeasureRow]:
         in_rounds = " It is empty where it is repeated." if measure.options else " It is the mean over the rounds."
@@ -79,7 +80,7 @@ def measures(study: Study) -> Table[_MeasureRow]:
         simulated_column(),
     ]
     meaning = "A row for each participant in each wave that they began, with a column STEP.NAME for each measure."
-    return Table("measures", meaning, ("participant", "wave"), columns, rows)
+    return Table("measures", meaning, ("participant", "wave"), columns, PerRecord(rows))
 
 
 def _measured(study: Study, record: Record, wave: int, coded: CodedUploads) -> dict[str, object]:
@@ -95,7 +96,7 @@ def _measured(study: Study, record: Record, wave: int, coded: CodedUploads) -> d
                 found[f"{key}.{name}"].append(value)
     for upload in record.uploads:
         if upload.wave == wave:
-            for name, result in coded.measures(record.participant.condition, upload).items():
+            for name, result in coded_measures(coded, record, upload).items():
                 found[f"{upload.step}.{name}"].append(result)
     steps = study.timelines.steps(record.participant.condition, wave)
     given = {

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -12,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED
 from sqlalchemy import and_, func, select
 from zipstream import ZipStream
 
+from experiment.coding.uploads import CodedUploads
 from experiment.export import categories, codebook
 from experiment.export.answers import answers, measures
 from experiment.export.folder import SIMULATED_FILE, SUMMARY_FILE, File, replace_export
@@ -21,6 +23,7 @@ from experiment.export.pages import pages
 from experiment.export.participants import participants
 from experiment.export.plan import plan_in_force
 from experiment.export.ratings import picture_name, upload_tables
+from experiment.export.together import csv_files
 from experiment.participants.quality import AUTOMATION, FLAGS
 from experiment.steps.kinds import KINDS
 from experiment.storage.database import db, snapshot
@@ -41,11 +44,12 @@ _MISSING = (
 
 
 def tables(study: Study) -> list[Table[Any]]:
+    coded = CodedUploads(study)
     return [
         participants(study),
-        *upload_tables(study),
+        *upload_tables(study, coded),
         answers(study),
-        measures(study),
+        measures(study, coded),
         pages(),
         *(table for kind in KINDS.values() for table in kind.tables(study)),
         labels(),
@@ -64,7 +68,7 @@ def write_folder(folder: Path) -> list[str]:
 
 def named_files(names: Collection[str]) -> dict[str, bytes]:
     with snapshot():
-        return {name: b"".join(chunks) for name, chunks in _files([], pictures=False) if name in names}
+        return {name: b"".join(chunks) for name, chunks in _files([], pictures=False, only=names) if name in names}
 
 
 def zip_chunks(*, pictures: bool = True) -> Iterator[bytes]:
@@ -80,10 +84,15 @@ def zipped(files: Iterable[File]) -> Iterator[bytes]:
     yield from archive.footer()
 
 
-def _files(missing: list[str], *, pictures: bool) -> Iterator[File]:
-    """The summary comes last, and lists the rest. Pictures that the store has lost are added to `missing`."""
+def _files(missing: list[str], *, pictures: bool, only: Collection[str] | None = None) -> Iterator[File]:
+    """The summary comes last, and lists the rest. Pictures that the store has lost are added to `missing`.
+
+    Tables that `only` does not name are left empty.
+    """
     names, current = [], installed()
-    written = documents(current.source, current.resolved, tables(current.study))
+    declared = tables(current.study)
+    filled = [each if only is None or each.file_name in only else replace(each, rows=list) for each in declared]
+    written = chain(documents(current.source, current.resolved, declared), csv_files(filled))
     for name, chunks in chain(written, _pictures(missing) if pictures else ()):
         names.append(name)
         yield name, chunks
@@ -99,8 +108,6 @@ def documents(source: str, resolved: Resolved, declared: list[Table[Any]]) -> It
     yield "datapackage.json", [as_json(codebook.data_package(current.study.title, declared, simulated=simulated))]
     if simulated:
         yield SIMULATED_FILE, [f"{codebook.SIMULATED}\n".encode()]
-    for table in declared:
-        yield table.file_name, table.csv()
 
 
 def summary() -> dict[str, Any]:

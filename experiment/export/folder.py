@@ -1,6 +1,7 @@
 """Putting an export into a folder: whole or not at all, and without touching a file that no export wrote."""
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Collection, Iterable
@@ -21,6 +22,7 @@ File = tuple[str, Iterable[bytes]]
 _BUILDING = ".unfinished-export-"
 # While there is no summary, this lists the files that are ours, for the export that follows an interrupted one.
 _REPLACING = ".replacing-export"
+_UPLOADS = "uploads"
 _PICTURE = r"uploads/[\w-]+-\d+\.jpg"
 _OWN_NAME = re.compile(rf"[\w-]+\.\w+|{_PICTURE}")
 _UNLISTED_TABLES = ("participants", "ratings", "iat_trials", "iat_blocks", "labels", "coders")
@@ -35,14 +37,17 @@ def replace_export(folder: Path, files: Iterable[File], keep: Collection[str], *
         holds = "a full export, which must not be published" if public else "open data, which may be published"
         raise SetupError(f"{folder} holds {holds}. Keep the two apart: name another folder.")
     if not earlier:
-        _refuse_if_taken(folder, SUMMARY_FILE, "uploads")
+        _refuse_if_taken(folder, SUMMARY_FILE, _UPLOADS)
     folder.mkdir(parents=True, exist_ok=True)
     for abandoned in folder.glob(f"{_BUILDING}*"):
         shutil.rmtree(abandoned)
     with TemporaryDirectory(prefix=_BUILDING, dir=folder) as temporary:
         building, names = Path(temporary), set()
+        (building / _UPLOADS).mkdir()
+        # There may be a hundred thousand pictures. Where the folder has none, they need no check and move in as one.
+        is_first = not os.path.lexists(folder / _UPLOADS)
         for name, chunks in files:
-            if name not in earlier:
+            if name not in earlier and not (is_first and _is_picture(name)):
                 _refuse_if_taken(folder, name)
             _write(building / name, chunks)
             names.add(name)
@@ -54,19 +59,23 @@ def replace_export(folder: Path, files: Iterable[File], keep: Collection[str], *
         for name in earlier.difference(names, keep):
             (folder / name).unlink(missing_ok=True)
         with suppress(OSError):
-            (folder / "uploads").rmdir()
-        for name in (*(names - {SUMMARY_FILE}), SUMMARY_FILE):
-            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / _UPLOADS).rmdir()
+        pictures = set(filter(_is_picture, names))
+        moved = {_UPLOADS} if pictures and not os.path.lexists(folder / _UPLOADS) else pictures
+        for name in (*moved, *(names - pictures - {SUMMARY_FILE}), SUMMARY_FILE):
             (building / name).replace(folder / name)
         (folder / _REPLACING).unlink()
     sync_to_disk(folder)
 
 
+def _is_picture(name: str) -> bool:
+    return name.endswith(".jpg")
+
+
 def _write(path: Path, chunks: Iterable[bytes]) -> None:
-    path.parent.mkdir(exist_ok=True)
     with path.open("wb") as file:
         file.writelines(chunks)
-    if path.suffix != ".jpg":  # waiting for each of thousands of pictures would take minutes on a hard disk
+    if not _is_picture(path.name):  # waiting for each of thousands of pictures would take minutes on a hard disk
         sync_to_disk(path)
 
 

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
+from functools import cache, lru_cache
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, select
+from sqlalchemy import case, select
 
-from experiment.coding.coders import took_part
 from experiment.coding.schemes import schemes
 from experiment.coding.screening import demographics
+from experiment.participants.identity import digest
 from experiment.storage.coding_models import Coder, Item, Label
 from experiment.storage.database import db
-from experiment.storage.site import current_study
+from experiment.storage.models import Absence, Participant
+from experiment.storage.site import current_study, site
 from experiment.storage.tidy import Column, Table, question_column, simulated_column
 from experiment.study.measures import describe
 
@@ -25,12 +30,25 @@ _WHY_NOT = (
     "`report`: the coder reported the item; `failed_check` or `voided`: so is the coder; `unsuitable`: the item is "
     "reported or left out; `surplus`: the item already had the labels that it needs."
 )
+_WHY_NOT_VALID = case(
+    (Label.place.is_not(None), None),
+    (Label.value.is_(None), "report"),
+    (Coder.voided & Coder.passed_check.is_(False), "failed_check"),
+    (Coder.voided, "voided"),
+    (Item.state.in_(("reported", "removed")), "unsuitable"),
+    else_="surplus",
+)
 
 
 class _Answer(NamedTuple):
-    label: Row[Any]
+    job: str
+    item: str
+    coder: str
     question: str | None
-    value: str | None
+    label: object
+    why_not_valid: str | None
+    seconds: float | None
+    saved_at: datetime
 
 
 def label_cell(value: str | None) -> object:
@@ -53,53 +71,48 @@ def _questions_in_words() -> str:
 def labels() -> Table[_Answer]:
     def rows() -> Iterator[_Answer]:
         declared = schemes(current_study())
+
+        @lru_cache(maxsize=10_000)
+        def answers(job: str, value: str | None) -> list[tuple[str | None, object]]:
+            if value is None or job not in declared:
+                return [(None, label_cell(value))]
+            given = zip(declared[job].questions, declared[job].unpack(value), strict=True)
+            return [(question.id, label_cell(each)) for question, each in given]
+
         query = (
-            select(Item.job, Item.key, Item.state, Coder.pseudonym, Coder.voided, Coder.passed_check)
-            .add_columns(Label.value, Label.place, Label.seconds, Label.saved_at)
+            select(Item.job, Item.key, Coder.pseudonym, Label.value, _WHY_NOT_VALID, Label.seconds, Label.saved_at)
             .select_from(Label)
             .join(Item)
             .join(Coder, Coder.id == Label.coder_id)
             .order_by(Item.id, Label.id)
         )
-        for row in db.session.execute(query.execution_options(yield_per=2000)):
-            if row.value is None or row.job not in declared:
-                yield _Answer(row, None, row.value)
-            else:
-                scheme = declared[row.job]
-                for question, value in zip(scheme.questions, scheme.unpack(row.value), strict=True):
-                    yield _Answer(row, question.id, value)
+        found = db.session.connection().execute(query.execution_options(yield_per=2000))
+        for job, item, coder, value, why_not, seconds, saved_at in chain.from_iterable(found.partitions()):
+            for question, label in answers(job, value):
+                yield _Answer(job, item, coder, question, label, why_not, seconds, saved_at)
 
     valid, seconds = "Whether it counts towards the item's result.", "From sending the item to receiving its answers."
     columns: list[Column[_Answer]] = [
-        Column("job", "string", _JOB, lambda row: row.label.job),
-        Column("item", "string", _ITEM, lambda row: row.label.key),
-        Column("coder", "string", "The coder's pseudonym.", lambda row: row.label.pseudonym),
-        Column("label", "string", _LABEL, lambda row: label_cell(row.value)),
-        Column("valid", "boolean", valid, lambda row: row.label.place is not None),
-        Column("not_valid_because", "string", _WHY_NOT, lambda row: _why_not_valid(row.label)),
-        Column("seconds", "number", seconds, lambda row: row.label.seconds),
-        Column("imported", "boolean", "It was made elsewhere.", lambda row: row.label.seconds is None),
-        Column("saved_at", "datetime", "When it was given or imported.", lambda row: row.label.saved_at),
-        Column("question", "string", _questions_in_words(), lambda row: row.question),
+        Column("job", "string", _JOB, attrgetter("job")),
+        Column("item", "string", _ITEM, attrgetter("item")),
+        Column("coder", "string", "The coder's pseudonym.", attrgetter("coder")),
+        Column("label", "string", _LABEL, attrgetter("label")),
+        Column("valid", "boolean", valid, lambda row: not row.why_not_valid),
+        Column("not_valid_because", "string", _WHY_NOT, attrgetter("why_not_valid")),
+        Column("seconds", "number", seconds, attrgetter("seconds")),
+        Column("imported", "boolean", "It was made elsewhere.", lambda row: row.seconds is None),
+        Column("saved_at", "datetime", "When it was given or imported.", attrgetter("saved_at")),
+        Column("question", "string", _questions_in_words(), attrgetter("question")),
         simulated_column(),
     ]
     meaning = "A row for each coder's answer to each question. An item's are in the order in which they came."
     return Table("labels", meaning, ("job", "item", "coder", "question"), columns, rows)
 
 
-def _why_not_valid(row: Row[Any]) -> str | None:
-    if row.place is not None:
-        return None
-    if row.value is None:
-        return "report"
-    if row.voided:
-        return "failed_check" if row.passed_check is False else "voided"
-    return "unsuitable" if row.state in ("reported", "removed") else "surplus"
-
-
 def coders() -> Table[Coder]:
     check = "Empty if they left before the attention check, or their labels were imported."
     later = "After coding, they joined the study under the same id. Their labels count unless they are voided."
+    took_part = cache(_joined_the_study)
     columns: list[Column[Coder]] = [
         Column("job", "string", _JOB, lambda coder: coder.job),
         Column("coder", "string", "A pseudonym, the same in every job.", lambda coder: coder.pseudonym),
@@ -108,12 +121,21 @@ def coders() -> Table[Coder]:
         Column("consented_at", "datetime", "Empty if they only coded elsewhere.", lambda coder: coder.consented_at),
         Column("finished_at", "datetime", "When they got their code.", lambda coder: coder.finished_at),
         *(question_column(question, _demographics) for question in demographics(current_study())),
-        Column("took_part", "boolean", later, lambda coder: took_part(coder.recruiter_id)),
+        Column("took_part", "boolean", later, lambda coder: coder.recruiter_id in took_part()),
         simulated_column(),
     ]
     query = select(Coder).order_by(Coder.id).execution_options(yield_per=500)
     meaning = "A row for each coder in each job."
     return Table("coders", meaning, ("job", "coder"), columns, lambda: db.session.scalars(query))
+
+
+def _joined_the_study() -> set[str]:
+    """The ids of the coders for whom `coding.coders.took_part` holds, without two queries for each."""
+    present = set(db.session.scalars(select(Participant.recruiter_key)))
+    withdrawn = set(db.session.scalars(select(Absence.digest).where(Absence.reason == "withdrawn")))
+    _held = site()  # so that the session keeps it, and each digest does not read its key again
+    names = db.session.scalars(select(Coder.recruiter_id).distinct()).all()
+    return {name for name in names if name.lower() in present or (withdrawn and digest(name) in withdrawn)}
 
 
 def _demographics(coder: Coder) -> dict[str, Any] | None:

@@ -1,9 +1,8 @@
 """pages.csv."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from experiment.steps.records import Record, all_records, place_columns
+from experiment.steps.records import PerRecord, Record, place_columns
 from experiment.storage.models import Answer
 from experiment.storage.tidy import Column, Table, simulated_column
 
@@ -14,9 +13,8 @@ class _PageRow(NamedTuple):
 
 
 def pages() -> Table[_PageRow]:
-    def rows() -> Iterator[_PageRow]:
-        for record in all_records(with_blocks=False):
-            yield from (_PageRow(record, page) for page in record.answers)
+    def rows(record: Record) -> list[_PageRow]:
+        return [_PageRow(record, page) for page in record.answers]
 
     columns: list[Column[_PageRow]] = [
         *place_columns(),
@@ -25,4 +23,4 @@ def pages() -> Table[_PageRow]:
         simulated_column(),
     ]
     meaning = "A row for each page of text, stimuli or questions that was saved."
-    return Table("pages", meaning, ("participant", "wave", "step", "round", "attempt"), columns, rows)
+    return Table("pages", meaning, ("participant", "wave", "step", "round", "attempt"), columns, PerRecord(rows))

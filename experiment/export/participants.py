@@ -6,7 +6,7 @@ from experiment.participants.quality import FLAGS, flags_of
 from experiment.recruiters.demographics import FIELDS
 from experiment.steps.kind import order_hand
 from experiment.steps.kinds import KINDS
-from experiment.steps.records import Record, all_records
+from experiment.steps.records import PerRecord, Record
 from experiment.storage.tidy import Column, ColumnType, Table, question_column, seconds_between, simulated_column
 from experiment.study import Study
 from experiment.study.steps import Order
@@ -66,7 +66,7 @@ def participants(study: Study) -> Table[Record]:
     # A demographic question of format 1 may have taken such a name.
     columns += [column for column in of_the_design if column.name not in {each.name for each in columns}]
     meaning = "Everyone who consented and was randomised, except those who withdrew."
-    return Table("participants", meaning, ("participant",), columns, all_records)
+    return Table("participants", meaning, ("participant",), columns, PerRecord(lambda record: [record]))
 
 
 def demographics_of(study: Study, record: Record) -> dict[str, object] | None:

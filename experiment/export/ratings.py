@@ -1,19 +1,17 @@
 """The uploads' table: ratings.csv in a study with the paper's design, and uploads.csv in any other."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from experiment.coding.uploads import CodedUploads
-from experiment.steps.records import Record, all_records, place_columns
+from experiment.steps.records import PerRecord, Record, place_columns
 from experiment.storage.models import Participant, Upload
 from experiment.storage.tidy import Column, Table, question_column, simulated_column
 from experiment.study import Study
 from experiment.study.measures import Measure
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """`page` is the round's page of questions in ratings.csv, and the upload itself in uploads.csv."""
 
     record: Record
@@ -37,6 +35,15 @@ def picture_name(study: Study, pseudonym: str, upload: Any) -> str:
     return f"uploads/{pseudonym}-{place}{upload.round:02}.jpg"
 
 
+def coded_measures(coded: CodedUploads, record: Record, upload: Upload | None) -> dict[str, float | str | None]:
+    """`CodedUploads.measures`, worked out once for all the columns that ask."""
+    if "coded" not in record.memo:
+        condition = record.participant.condition
+        record.memo["coded"] = {id(each): coded.measures(condition, each) for each in (*record.uploads, None)}
+    found: dict[str, float | str | None] = record.memo["coded"][id(upload)]
+    return found
+
+
 def label_of_upload(coded: CodedUploads) -> Callable[[Row], int | None]:
     """The paper's label of an upload's gender, which comes from the jobs `images` and `texts`."""
     jobs = [each for each in coded.schemes if each.name in ("images", "texts") and each.has_labels("-1", "0", "1")]
@@ -48,15 +55,14 @@ def label_of_upload(coded: CodedUploads) -> Callable[[Row], int | None]:
     return label
 
 
-def upload_tables(study: Study) -> list[Table[Row]]:
+def upload_tables(study: Study, coded: CodedUploads) -> list[Table[Row]]:
     if study.paper_layout:
-        return [_ratings(study)]
-    return [_uploads(study)] if study.searches else []
+        return [_ratings(study, coded)]
+    return [_uploads(study, coded)] if study.searches else []
 
 
-def _ratings(study: Study) -> Table[Row]:
+def _ratings(study: Study, coded: CodedUploads) -> Table[Row]:
     assert study.paper_layout
-    coded = CodedUploads(study)
     label = "The majority in the job `images` or `texts`: -1 female, 0 neutral, 1 male. Empty while unresolved."
     columns: list[Column[Row]] = [
         *(column for column in place_columns() if column.name not in ("wave", "step")),
@@ -73,19 +79,17 @@ def _ratings(study: Study) -> Table[Row]:
         "A row for each answered round, drop-outs' too. The practice round is left out.",
         ("participant", "round"),
         columns,
-        lambda: (row for record in all_records(with_blocks=False) for row in rounds_of(study, record)),
+        PerRecord(lambda record: rounds_of(study, record)),
     )
 
 
-def _uploads(study: Study) -> Table[Row]:
-    def rows() -> Iterator[Row]:
-        for record in all_records(with_blocks=False):
-            yield from (Row(record, upload, upload) for upload in record.uploads if not upload.practice)
+def _uploads(study: Study, coded: CodedUploads) -> Table[Row]:
+    def rows(record: Record) -> list[Row]:
+        return [Row(record, upload, upload) for upload in record.uploads if not upload.practice]
 
-    coded = CodedUploads(study)
     columns = [*place_columns(), *_upload_columns(study, coded), *_coded_columns(study, coded), simulated_column()]
     meaning = "A row for each search that was handed in. Practice rounds are left out."
-    return Table("uploads", meaning, ("participant", "wave", "step", "round"), columns, rows)
+    return Table("uploads", meaning, ("participant", "wave", "step", "round"), columns, PerRecord(rows))
 
 
 def _coded_columns(study: Study, coded: CodedUploads) -> list[Column[Row]]:
@@ -94,7 +98,7 @@ def _coded_columns(study: Study, coded: CodedUploads) -> list[Column[Row]]:
             measure.key,
             "string" if measure.options else "number",
             f"{measure.meaning} Empty until the upload has its coders, and if they have no majority.",
-            lambda row: coded.measures(row.person.condition, row.upload).get(measure.key),
+            lambda row: coded_measures(coded, row.record, row.upload).get(measure.key),
         )
 
     return [column(measure) for scheme in coded.schemes for measure in scheme.job.measures(study)]

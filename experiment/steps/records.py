@@ -1,22 +1,35 @@
 """All that is stored about one participant. The console, the quality flags and the export read this."""
 
 from collections import defaultdict, namedtuple
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import Any, Generic
 
-from sqlalchemy import select
+from pydantic_core import from_json
+from sqlalchemy import JSON, Text, TypeDecorator, cast, select
 
 from experiment.storage.database import db
 from experiment.storage.models import Answer, IatBlock, LaterWave, Participant, Upload
-from experiment.storage.tidy import Column
+from experiment.storage.tidy import Column, Row
 from experiment.study import Study
 from experiment.study.questions import Question, Value
 from experiment.study.steps import Step
 from experiment.study.timeline import Placed
 
+Given = tuple[Answer, Question, Value]
+
 _BATCH = 50
+
+
+@dataclass
+class Batch:
+    """Of the people who were read together, what is quicker to work out for all of them at once, and its results."""
+
+    blocks: list[IatBlock] = field(default_factory=list)
+    memo: dict[object, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -29,17 +42,20 @@ class Record:
     answers: list[Answer] = field(default_factory=list)
     blocks: list[IatBlock] = field(default_factory=list)
     memo: dict[object, Any] = field(default_factory=dict)
+    batch: Batch = field(default_factory=Batch)
 
     def wave(self, number: int) -> LaterWave | None:
         return next((wave for wave in self.waves if wave.number == number), None)
 
     def first_step(self, study: Study, kind: type[Step], wave: int | None = None) -> str | None:
         """The id of their first step of that kind, in the timeline of one wave or of all."""
-        waves = (each for each in range(1, study.wave_count + 1) if wave in (None, each))
-        steps = (
-            placed.step for each in waves for placed in study.timelines.steps(self.participant.condition, each).values()
-        )
-        return next((step.id for step in steps if isinstance(step, kind)), None)
+        key = kind, self.participant.condition, wave
+        if key not in self.batch.memo:
+            waves = (each for each in range(1, study.wave_count + 1) if wave in (None, each))
+            steps = (placed.step for each in waves for placed in study.timelines.steps(key[1], each).values())
+            self.batch.memo[key] = next((step.id for step in steps if isinstance(step, kind)), None)
+        found: str | None = self.batch.memo[key]
+        return found
 
     def card(self, hand: str) -> str | None:
         """The first card of that hand, if they were dealt it."""
@@ -52,20 +68,30 @@ class Record:
         """The step that a row answers, as this participant had it."""
         return self.placed(study, row).step
 
-    def given(self, study: Study, wave: int | None = None) -> Iterator[tuple[Answer, Question, Value]]:
+    def given(self, study: Study, wave: int | None = None) -> Sequence[Given]:
         """Each answer to a question, with its page. Both tries at a check are among them."""
-        for row in self.answers:
-            if wave in (None, row.wave):
-                asked = (study.questions[key] for key in self.step_of(study, row).asks)
-                yield from ((row, each, row.answers[each.id]) for each in asked if each.id in row.answers)
+        if "given" not in self.memo:
+            self.memo["given"] = [
+                (row, question, row.answers[question.id])
+                for row in self.answers
+                for key in self.step_of(study, row).asks
+                if (question := study.questions[key]).id in row.answers
+            ]
+        given: list[Given] = self.memo["given"]
+        return given if wave is None else [entry for entry in given if entry[0].wave == wave]
 
-    def final(self, study: Study, wave: int | None = None) -> Iterable[tuple[Answer, Question, Value]]:
+    def final(self, study: Study, wave: int | None = None) -> Iterable[Given]:
         """The same, but of a check that was tried twice, only the second answer."""
-        given = sorted(self.given(study, wave), key=lambda entry: entry[0].attempt)
+        given = self.given(study, wave)
+        if all(row.attempt == 1 for row in self.answers):
+            return given
+        given = sorted(given, key=lambda entry: entry[0].attempt)
         return {(row.wave, row.step, row.round, each.id): (row, each, answer) for row, each, answer in given}.values()
 
     def failed_checks(self, study: Study) -> int:
-        return sum(question.fails(answer) for _, question, answer in self.final(study))
+        if "failed checks" not in self.memo:
+            self.memo["failed checks"] = sum(question.fails(answer) for _, question, answer in self.final(study))
+        return int(self.memo["failed checks"])
 
     def round_seconds(self, study: Study, upload: Upload) -> float | None:
         """The time that an upload and the other pages of its round took. None if the round may still be open."""
@@ -84,15 +110,25 @@ class Record:
         return row.wave, repeat.id if repeat else None, row.round
 
 
+@dataclass(frozen=True)
+class PerRecord(Generic[Row]):
+    """The `rows` of a table that has some for each participant. An export reads everyone once for all such tables."""
+
+    of: Callable[[Record], Iterable[Row]]
+
+    def __call__(self) -> Iterator[Row]:
+        return chain.from_iterable(map(self.of, all_records()))
+
+
 def place_columns() -> list[Column[Any]]:
     """The first columns of a table whose rows have a `record`, and a saved `page`."""
     return [
-        Column("participant", "string", "The pseudonym.", lambda row: row.record.participant.pseudonym),
-        Column("condition", "string", "The condition's id.", lambda row: row.record.participant.condition),
-        Column("wave", "integer", "From 1.", lambda row: row.page.wave),
-        Column("step", "string", "The step's id in the study file.", lambda row: row.page.step),
+        Column("participant", "string", "The pseudonym.", attrgetter("record.participant.pseudonym")),
+        Column("condition", "string", "The condition's id.", attrgetter("record.participant.condition")),
+        Column("wave", "integer", "From 1.", attrgetter("page.wave")),
+        Column("step", "string", "The step's id in the study file.", attrgetter("page.step")),
         Column("round", "integer", "From 1; empty outside a repeat.", lambda row: row.page.round or None),
-        Column("item", "string", "The round's item.", lambda row: row.page.item),
+        Column("item", "string", "The round's item.", attrgetter("page.item")),
     ]
 
 
@@ -102,20 +138,28 @@ def record_of(participant: Participant) -> Record:
 
 def all_records(*, with_blocks: bool = True, with_rounds: bool = True) -> Iterator[Record]:
     """Everyone but previews, in order of consent, with only a few in memory at a time."""
-    query = select(Participant).where(~Participant.preview).order_by(Participant.id).limit(_BATCH)
+    return chain.from_iterable(batches(with_blocks=with_blocks, with_rounds=with_rounds))
+
+
+def batches(*, with_blocks: bool = True, with_rounds: bool = True) -> Iterator[list[Record]]:
+    query = _select(Participant).where(~Participant.preview).order_by(Participant.id).limit(_BATCH)
     last_id = 0
-    while batch := db.session.scalars(query.where(Participant.id > last_id)).all():
-        yield from _records_of(batch, with_blocks=with_blocks, with_rounds=with_rounds)
+    db.session.flush()
+    while batch := _plain_rows(Participant, query.where(Participant.id > last_id)):
+        yield _records_of(batch, with_blocks=with_blocks, with_rounds=with_rounds)
         last_id = batch[-1].id
 
 
 def _records_of(participants: Sequence[Participant], *, with_blocks: bool, with_rounds: bool) -> list[Record]:
-    records = {participant.id: Record(participant) for participant in participants}
+    batch = Batch()
+    records = {participant.id: Record(participant, batch=batch) for participant in participants}
 
-    def load(name: str, model: Any, *order: Any) -> None:
-        query = select(model.__table__).where(model.participant_id.in_(records)).order_by(*order)
-        for row in map(_plain_row(model)._make, db.session.connection().execute(query)):
-            getattr(records[row.participant_id], name).append(row)
+    def load(name: str, model: Any, *order: Any) -> list[Any]:
+        query = _select(model).where(model.participant_id.in_(records)).order_by(model.participant_id, *order)
+        rows = _plain_rows(model, query)
+        for owner, own in groupby(rows, attrgetter("participant_id")):
+            getattr(records[owner], name).extend(own)
+        return rows
 
     db.session.flush()
     load("waves", LaterWave, LaterWave.number)
@@ -123,8 +167,29 @@ def _records_of(participants: Sequence[Participant], *, with_blocks: bool, with_
         load("uploads", Upload, Upload.wave, Upload.saved_at, Upload.round, Upload.step)
         load("answers", Answer, Answer.wave, Answer.saved_at, Answer.round, Answer.step, Answer.attempt)
     if with_blocks:
-        load("blocks", IatBlock, IatBlock.wave, IatBlock.step, IatBlock.number)
+        batch.blocks = load("blocks", IatBlock, IatBlock.wave, IatBlock.step, IatBlock.number)
     return list(records.values())
+
+
+class _QuickJson(TypeDecorator[Any]):
+    """Trials are most of the data. This parser is twice as quick as Python's, and keeps one copy of each word."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: object) -> Any:
+        return value and from_json(value)
+
+
+@cache
+def _select(model: Any) -> Any:
+    quick = model is IatBlock
+    columns = model.__table__.columns
+    return select(*(cast(each, _QuickJson) if quick and isinstance(each.type, JSON) else each for each in columns))
+
+
+def _plain_rows(model: Any, query: Any) -> list[Any]:
+    return list(map(_plain_row(model)._make, db.session.connection().execute(query).all()))
 
 
 @cache

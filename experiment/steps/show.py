@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Measured, Reply
 from experiment.steps.page import Page, Turn
-from experiment.steps.records import Record, all_records, place_columns
+from experiment.steps.records import PerRecord, Record, place_columns
 from experiment.storage.models import Answer
 from experiment.storage.site import installed
 from experiment.storage.tidy import Column, Table, simulated_column
@@ -83,7 +83,7 @@ class ShowKind(Kind[Show]):
         ]
         meaning = "A row for each stimulus on each page that was saved."
         key = ("participant", "wave", "step", "round", "position")
-        return [Table("shown", meaning, key, columns, lambda: _shown(study))]
+        return [Table("shown", meaning, key, columns, PerRecord(lambda record: _shown(study, record)))]
 
     def simulate(self, actor: Actor, step: Show, number: int) -> None:
         actor.think(10)
@@ -115,11 +115,10 @@ def _attribute(name: str) -> Column[_Shown]:
     return Column(name, "string", "An attribute from the pool's table.", lambda row: row.stimulus.attributes.get(name))
 
 
-def _shown(study: Study) -> Iterator[_Shown]:
-    for record in all_records(with_blocks=False) if study.stimuli else ():
-        for row in record.answers:
-            step = record.step_of(study, row)
-            if isinstance(step, Show) and row.attempt == 1:
-                for position, card in enumerate(record.participant.dealt[_hand(step, row.wave, row.round)], 1):
-                    stimulus = study.stimuli[step.stimuli].by_id[card]
-                    yield _Shown(record, row, position, stimulus, card == row.picked if step.pick else None)
+def _shown(study: Study, record: Record) -> Iterator[_Shown]:
+    for row in record.answers if study.stimuli else ():
+        step = record.step_of(study, row)
+        if isinstance(step, Show) and row.attempt == 1:
+            for position, card in enumerate(record.participant.dealt[_hand(step, row.wave, row.round)], 1):
+                stimulus = study.stimuli[step.stimuli].by_id[card]
+                yield _Shown(record, row, position, stimulus, card == row.picked if step.pick else None)

@@ -1,12 +1,13 @@
 """The tidy tables of an export. Each is declared once, and both its CSV and its codebook come from that."""
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import chain, groupby, islice, repeat
 from typing import Any, Generic, Literal, TypeVar
+
+from pydantic_core import to_json
 
 from experiment.storage.site import is_rehearsal
 from experiment.study.measures import describe
@@ -17,15 +18,23 @@ Row = TypeVar("Row")
 # Frictionless's names. A boolean is written as 0 or 1.
 ColumnType = Literal["string", "integer", "number", "boolean", "datetime"]
 
-_ROWS_A_CHUNK = 100
+_ROWS_A_CHUNK = 500
+_NUMBERS = {int, float, type(None)}
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
 @dataclass(frozen=True)
 class Column(Generic[Row]):
+    """With `several`, one row stands for several lines of the file, and `value` gives a value for each of them.
+
+    Columns without it repeat their value on those lines, which is far quicker than a row for each.
+    """
+
     name: str
     type: ColumnType
     meaning: str
-    value: Callable[[Row], object]
+    value: Callable[[Row], Any]
+    several: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,28 @@ class Table(Generic[Row]):
         return f"{self.name}.csv"
 
     def csv(self) -> Iterator[bytes]:
-        yield _lines([[guard(column.name) for column in self.columns]])
+        yield self.header()
         rows = iter(self.rows())
         while batch := list(islice(rows, _ROWS_A_CHUNK)):
-            yield _lines(zip(*(_cells(column, batch) for column in self.columns), strict=True))
+            yield self.lines(batch)
+
+    def header(self) -> bytes:
+        return _joined([[_text(column.name)] for column in self.columns])
+
+    def lines(self, rows: Sequence[Row]) -> bytes:
+        values = [(column, list(map(column.value, rows))) for column in self.columns]
+        counts = next((list(map(len, each)) for column, each in values if column.several), None)
+
+        parts: list[Iterable[str]] = []
+        for several, group in groupby(values, lambda pair: pair[0].several):
+            if several:
+                parts += [_cells(column.type, list(chain.from_iterable(each))) for column, each in group]
+            elif counts:
+                once = _side_by_side([_cells(column.type, each) for column, each in group])
+                parts.append(chain.from_iterable(map(repeat, once, counts)))
+            else:
+                parts += [_cells(column.type, each) for column, each in group]
+        return _joined(parts)
 
 
 def simulated_column() -> Column[Any]:
@@ -64,20 +91,39 @@ def seconds_between(start: datetime | None, end: datetime | None) -> float | Non
     return round((end - start).total_seconds(), 3) if start and end else None
 
 
-def _lines(rows: Iterable[Iterable[object]]) -> bytes:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows(rows)
-    return buffer.getvalue().encode()
+def _joined(columns: Sequence[Iterable[str]]) -> bytes:
+    """The csv module would look at every character of every cell again, which takes several times as long."""
+    return "\r\n".join([*_side_by_side(columns), ""]).encode()
 
 
-def _cells(column: Column[Row], rows: list[Row]) -> Iterable[object]:
+def _side_by_side(columns: Sequence[Iterable[str]]) -> Iterator[str]:
+    return map(",".join, zip(*columns, strict=True))
+
+
+def _cells(column_type: ColumnType, values: list[Any]) -> Iterable[str]:
     """Most columns repeat a few values, so each of those is prepared once."""
-    values = list(map(column.value, rows))
-    if column.type == "boolean":
-        return [None if value is None else int(bool(value)) for value in values]
-    prepared: dict[object, object] = {each: _text(each) for each in set(values) if isinstance(each, str | datetime)}
-    return map(prepared.get, values, values)
+    if column_type == "boolean":
+        prepared = {each: "" if each is None else "1" if each else "0" for each in set(values)}
+    elif column_type in ("integer", "number") and set(map(type, values)) <= _NUMBERS:
+        return _numbers(values)
+    else:
+        distinct = set(values)
+        prepared = {each: _text(each) for each in distinct if each is None or isinstance(each, (str, datetime))}
+        if len(prepared) < len(distinct):
+            return map(str, map(prepared.get, values, values))
+    return map(prepared.__getitem__, values)
 
 
-def _text(value: str | datetime) -> str:
-    return guard(value) if isinstance(value, str) else value.strftime("%Y-%m-%dT%H:%M:%SZ")
+def _numbers(values: list[float | None]) -> list[str]:
+    """JSON has the same digits as `str` for all but extreme numbers, and is written several times as quickly."""
+    text = to_json(values).decode()[1:-1].replace("null", "")
+    if not values or any(sign in text for sign in ("e", "0.0000", "N", "I")):
+        return ["" if each is None else str(each) for each in values]
+    return text.split(",")
+
+
+def _text(value: str | datetime | None) -> str:
+    if not isinstance(value, str):
+        return f"{value.isoformat()[:19]}Z" if value else ""
+    text = guard(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

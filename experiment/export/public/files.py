@@ -60,6 +60,7 @@ def _files(found: Demographics) -> Iterator[File]:
     files = [
         ("README.md", [readme(current.study.title, full, public, found, simulated=is_rehearsal()).encode()]),
         *bundle.documents(source, without_secrets(current.resolved), public),
+        *((table.file_name, table.csv()) for table in public),
     ]
     yield from files
     yield SUMMARY_FILE, [bundle.as_json(_summary(source, found) | {"files": [name for name, _ in files]})]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from experiment.steps.evidence import Evidence
-from experiment.steps.iat import blocks, evidence, scores, simulated, tables
+from experiment.steps.iat import blocks, evidence, scores, simulated, tables, trials
 from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Measured, Reply, order_hand
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
@@ -78,7 +78,8 @@ class SortingKind(Kind[Sorting]):
 
     def measure(self, study: Study, step: Sorting, record: Record, wave: int) -> Iterable[Measured]:
         score = scores.score_of(study, record, wave, step.id)
-        method = blocks.input_of(scores.scored_blocks(record, wave, step.id)) if step.measures_input(study) else None
+        scored = scores.scored_blocks(record, wave, step.id) if step.measures_input(study) else []
+        method = trials.input_used(record.batch, scored)
         values = {"d": score.d, "low_accuracy": score.inaccurate, "input": method}
         return [(measure.key, values[measure.key]) for measure in step.measures(study)]
 
@@ -100,15 +101,12 @@ class IatKind(SortingKind):
 
     def raised(self, study: Study, record: Record) -> Iterable[str]:
         for step in study.steps_like(Sorting).values():
-            scored = [list(blocks.trials_of(block)) for block in scores.scored_blocks(record, 1, step.id)]
-            trials = [trial for block in scored for trial in block[step.design.lead_in :]]
-            latencies = [response.latency_ms for _, response in trials if response.latency_ms is not None]
-            if sum(latency < FAST_MS for latency in latencies) > MAX_FAST_SHARE * len(trials):
+            score = scores.score_of(study, record, 1, step.id)
+            if score.fast > MAX_FAST_SHARE * score.trials:
                 yield "fast_iat"
-            errors = sum(response.first_side != planned.side for planned, response in trials)
-            if errors > ERROR_SHARE * len(trials) or scores.score_of(study, record, 1, step.id).inaccurate:
+            if score.not_right > ERROR_SHARE * score.trials or score.inaccurate:
                 yield "iat_errors"
-            if any(response.lost_focus for _, response in trials):
+            if score.lost_focus:
                 yield "lost_focus"
 
     def evidence(self, study: Study, record: Record) -> Iterable[Evidence]:

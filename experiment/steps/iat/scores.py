@@ -1,15 +1,20 @@
-"""The D score of a participant's sorting task, from its stored blocks."""
+"""The D score of a participant's sorting task, and what else its scored trials show. A batch is scored at once."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from experiment.steps.iat.blocks import trials_of
-from experiment.steps.records import Record
+from experiment.steps.iat.trials import trials_in
+from experiment.steps.records import Batch, Record
 from experiment.storage.models import IatBlock
 from experiment.study import Study
 from experiment.study.iat import Sorting
-from iat.scoring import Trials, score
+from iat.scoring import FAST_MS, Trials, score
+from iat.timing import unnatural
 
 
 class IatScore(NamedTuple):
@@ -17,6 +22,12 @@ class IatScore(NamedTuple):
     excluded: str | None = None
     error_rate: float | None = None
     inaccurate: bool | None = None
+    # The scored trials after each block's lead-in, and those of them that were too fast, not right, or out of focus.
+    trials: int = 0
+    fast: int = 0
+    not_right: int = 0
+    lost_focus: int = 0
+    unnatural: bool = False
 
 
 def blocks_of(record: Record, wave: int, step_id: str | None) -> list[IatBlock]:
@@ -27,34 +38,55 @@ def scored_blocks(record: Record, wave: int, step_id: str | None) -> list[IatBlo
     return [block for block in blocks_of(record, wave, step_id) if block.saved_at and block.pairing]
 
 
-def scored_trials(step: Sorting, blocks: list[IatBlock]) -> Trials:
-    """One person's scored blocks of that step, as the scorer takes them."""
-    rows, pairs = [(block, *trial) for block in blocks for trial in trials_of(block)], step.design.pairs
-    return Trials(
-        people=1,
-        person=np.zeros(len(rows), dtype=int),
-        compatible=np.array([block.pairing == "compatible" for block, _, _ in rows]),
-        critical=np.array([pairs[block.number] for block, _, _ in rows]),
-        latency=np.array([response.latency_ms for _, _, response in rows], dtype=float),
-        error=np.array([bool(response.is_error(planned)) for _, planned, response in rows]),
-        stimulus=np.array([planned.stimulus for _, planned, _ in rows]),
-    )
-
-
 def score_of(study: Study, record: Record, wave: int, step_id: str | None = None) -> IatScore:
     """Score that sorting step, or the wave's first."""
-    key = (IatScore, wave, step_id or record.first_step(study, Sorting, wave))
-    if key not in record.memo:
-        record.memo[key] = _score(study, scored_blocks(record, wave, key[2]))
-    found: IatScore = record.memo[key]
-    return found
+    if IatScore not in record.batch.memo:
+        record.batch.memo[IatScore] = dict(_score_all(study, record.batch))
+    scores: dict[object, IatScore] = record.batch.memo[IatScore]
+    return scores.get((record.participant.id, wave, step_id or record.first_step(study, Sorting, wave))) or IatScore()
 
 
-def _score(study: Study, blocks: list[IatBlock]) -> IatScore:
-    if not blocks:
-        return IatScore()
-    step = study.steps_like(Sorting)[blocks[0].step]
-    scores = score(scored_trials(step, blocks), step.algorithm(study))
-    if why := str(scores.excluded[0]):
-        return IatScore(excluded=why)
-    return IatScore(float(scores.d[0]), None, float(scores.error_rate[0]), bool(scores.inaccurate[0]))
+def _score_all(study: Study, batch: Batch) -> Iterator[tuple[tuple[int, int, str], IatScore]]:
+    by_step: dict[str, dict[tuple[int, int, str], list[IatBlock]]] = defaultdict(lambda: defaultdict(list))
+    for block in batch.blocks:
+        if block.saved_at and block.pairing:
+            by_step[block.step][block.participant_id, block.wave, block.step].append(block)
+    for step_id, tests in by_step.items():
+        step = study.steps_like(Sorting)[step_id]
+        yield from zip(tests, _score_step(study, step, batch, list(tests.values())), strict=True)
+
+
+def _score_step(study: Study, step: Sorting, batch: Batch, tests: list[list[IatBlock]]) -> Iterator[IatScore]:
+    """Each test is the scored blocks of one person in one wave."""
+    blocks, design = list(chain.from_iterable(tests)), step.design
+    turned = [trials_in(batch, block) for block in blocks]
+    sizes = [len(each.side) for each in turned]
+
+    def column(name: str, dtype: type) -> NDArray[Any]:
+        return np.fromiter(chain.from_iterable(getattr(each, name) for each in turned), dtype)
+
+    place, latency = np.concatenate([np.arange(size) for size in sizes]), column("latency_ms", float)
+    trials = Trials(
+        people=len(tests),
+        person=np.repeat([number for number, test in enumerate(tests) for _ in test], sizes),
+        compatible=np.repeat([block.pairing == "compatible" for block in blocks], sizes),
+        critical=np.repeat([design.pairs[block.number] for block in blocks], sizes),
+        latency=latency,
+        error=column("error", bool),
+        stimulus=place,  # only the split halves would need the words
+    )
+    scores = score(trials, step.algorithm(study))
+    counted = place >= design.lead_in
+    counts = [
+        np.bincount(trials.person[counted & chosen], minlength=len(tests)).tolist()
+        for chosen in (counted, latency < FAST_MS, trials.error | np.isnan(latency), column("lost_focus", bool))
+    ]
+    cells = trials.cells(max(design.pairs.values()) + 1)
+    odd = unnatural(trials.person, cells, latency, trials.error, len(tests), has_deadline=bool(step.deadline))
+    for at, (total, fast, not_right, lost_focus) in enumerate(zip(*counts, strict=True)):
+        shown = IatScore(None, str(scores.excluded[at]), None, None, total, fast, not_right, lost_focus, bool(odd[at]))
+        if shown.excluded:
+            yield shown
+        else:
+            d, error_rate = float(scores.d[at]), float(scores.error_rate[at])
+            yield shown._replace(d=d, excluded=None, error_rate=error_rate, inaccurate=bool(scores.inaccurate[at]))

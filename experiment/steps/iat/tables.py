@@ -1,15 +1,15 @@
 """What the export has of the sorting tasks: iat_trials.csv, iat_blocks.csv, and their columns of participants.csv."""
 
-from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from experiment.steps.iat.blocks import Planned, Response, input_of, trials_of
 from experiment.steps.iat.scores import blocks_of, score_of, scored_blocks
+from experiment.steps.iat.trials import BlockTrials, input_used, trials_in
 from experiment.steps.kind import order_hand
-from experiment.steps.records import Record, all_records
+from experiment.steps.records import Batch, PerRecord, Record
 from experiment.storage.models import IatBlock
-from experiment.storage.tidy import Column, Table, seconds_between, simulated_column
+from experiment.storage.tidy import Column, ColumnType, Table, seconds_between, simulated_column
 from experiment.study import Study
 from experiment.study.iat import Sorting
 
@@ -30,53 +30,49 @@ _HANDLER_TIMED = (
 class BlockRow(NamedTuple):
     pseudonym: str
     block: IatBlock
+    batch: Batch
+    trials: BlockTrials
 
 
-class TrialRow(NamedTuple):
-    pseudonym: str
-    block: IatBlock
-    number: int
-    planned: Planned
-    response: Response
+def _blocks(record: Record) -> list[BlockRow]:
+    pseudonym, batch = record.participant.pseudonym, record.batch
+    return [BlockRow(pseudonym, block, batch, trials_in(batch, block)) for block in record.blocks if block.attempts]
 
 
-def _blocks() -> Iterator[BlockRow]:
-    for record in all_records(with_rounds=False):
-        yield from (BlockRow(record.participant.pseudonym, block) for block in record.blocks if block.attempts)
+def _of_each_trial(name: str, column_type: ColumnType, meaning: str) -> Column[BlockRow]:
+    return Column(name, column_type, meaning, attrgetter(f"trials.{name}"), several=True)
 
 
-def _trials() -> Iterator[TrialRow]:
-    for pseudonym, block in _blocks():
-        for number, (planned, response) in enumerate(trials_of(block), 1):
-            yield TrialRow(pseudonym, block, number, planned, response)
+def _numbers(row: BlockRow) -> range:
+    return range(1, len(row.trials.side) + 1)
 
 
 def _task_column(study: Study) -> Column[Any]:
     return Column("task", "string", "`iat`, `brief_iat` or `single_iat`.", lambda row: study.steps[row.block.step].kind)
 
 
-def iat_trials(study: Study) -> Table[TrialRow]:
-    columns: list[Column[TrialRow]] = [
+def iat_trials(study: Study) -> Table[BlockRow]:
+    columns: list[Column[BlockRow]] = [
         Column("participant", "string", "The pseudonym.", lambda row: row.pseudonym),
         Column("wave", "integer", "From 1.", lambda row: row.block.wave),
         Column("block", "integer", _BLOCK, lambda row: row.block.number),
-        Column("trial", "integer", "From 1 within the block.", lambda row: row.number),
+        Column("trial", "integer", "From 1 within the block.", _numbers, several=True),
         Column("pairing", "string", _PAIRING, lambda row: row.block.pairing),
-        Column("category", "string", "The stimulus's table in the study file.", lambda row: row.planned.category),
-        Column("stimulus", "string", "The word, or the picture's file name.", lambda row: row.planned.stimulus),
-        Column("side", "string", "The correct side: `left` (E) or `right` (I).", lambda row: row.planned.side),
-        Column("first_latency_ms", "number", _FIRST_LATENCY, lambda row: row.response.first_latency_ms),
-        Column("latency_ms", "number", _LATENCY, lambda row: row.response.latency_ms),
-        Column("error", "boolean", "The first key was wrong.", lambda row: row.response.is_error(row.planned)),
-        Column("lost_focus", "boolean", "The window lost focus during the trial.", lambda row: row.response.lost_focus),
+        _of_each_trial("category", "string", "The stimulus's table in the study file."),
+        _of_each_trial("stimulus", "string", "The word, or the picture's file name."),
+        _of_each_trial("side", "string", "The correct side: `left` (E) or `right` (I)."),
+        _of_each_trial("first_latency_ms", "number", _FIRST_LATENCY),
+        _of_each_trial("latency_ms", "number", _LATENCY),
+        _of_each_trial("error", "boolean", "The first key was wrong."),
+        _of_each_trial("lost_focus", "boolean", "The window lost focus during the trial."),
         Column("attempts", "integer", _ATTEMPTS, lambda row: row.block.attempts),
         simulated_column(),
         Column("step", "string", "The step's id in the study file.", lambda row: row.block.step),
         _task_column(study),
-        Column("input", "string", "`keyboard` or `touch`; empty without an answer.", lambda row: row.response.input),
+        _of_each_trial("input", "string", "`keyboard` or `touch`; empty without an answer."),
     ]
     key = ("participant", "wave", "step", "block", "trial")
-    return Table("iat_trials", "A row for each trial of each finished block.", key, columns, _trials)
+    return Table("iat_trials", "A row for each trial of each finished block.", key, columns, PerRecord(_blocks))
 
 
 def iat_blocks(study: Study) -> Table[BlockRow]:
@@ -101,14 +97,19 @@ def iat_blocks(study: Study) -> Table[BlockRow]:
         simulated_column(),
         Column("step", "string", "The step's id in the study file.", lambda row: row.block.step),
         _task_column(study),
-        Column("input", "string", "`keyboard`, `touch`, or `mixed` for both.", lambda row: input_of([row.block])),
+        Column(
+            "input",
+            "string",
+            "`keyboard`, `touch`, or `mixed` for both.",
+            lambda row: input_used(row.batch, [row.block]),
+        ),
     ]
     return Table(
         "iat_blocks",
         "A row for each block that was started.",
         ("participant", "wave", "step", "block"),
         columns,
-        _blocks,
+        PerRecord(_blocks),
     )
 
 

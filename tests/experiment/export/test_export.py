@@ -20,7 +20,7 @@ from experiment.settings import SetupError
 from experiment.storage.models import Participant
 from experiment.storage.tidy import Column, Table
 from experiment.study.paper_layout import RESERVED_IDS
-from iat.tables.spreadsheet import unguard
+from iat.tables.spreadsheet import guard, unguard
 from tests.lab import read_csv
 from tests.pictures import saved, shows_two_colours
 from tests.released import RELEASES
@@ -113,6 +113,24 @@ def test_any_text_survives_a_table(tmp_path_factory, texts):
     assert [unguard(cell) for cell in cells] == texts
     formulas = [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
     assert all(re.fullmatch(r"[+-][0-9]+([.,][0-9]+)?", cell) for cell in formulas)
+
+
+_NUMBER = st.none() | st.integers() | st.floats() | st.floats(1e-6, 1e-3) | st.floats(1e14, 1e18)
+
+
+@given(st.lists(st.tuples(st.text(), _NUMBER, st.lists(st.tuples(_NUMBER, st.text() | _NUMBER), max_size=3))))
+def test_a_table_is_written_as_the_csv_module_would(rows):
+    columns = [
+        Column("text", "string", "", lambda row: row[0]),
+        Column("each", "number", "", lambda row: [number for number, _ in row[2]], several=True),
+        Column("number", "number", "", lambda row: row[1]),
+        Column("mixed", "string", "", lambda row: [mixed for _, mixed in row[2]], several=True),
+    ]
+    lines = [(text, each, number, mixed) for text, number, several in rows for each, mixed in several]
+    expected = io.StringIO()
+    guarded = ([guard(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
+    csv.writer(expected).writerows([[column.name for column in columns], *guarded])
+    assert b"".join(Table("t", "", (), columns, lambda: rows).csv()).decode() == expected.getvalue()
 
 
 def test_a_picture_is_exported_under_the_name_in_its_row(make_lab):

@@ -84,7 +84,7 @@ def set_voided(name: str, pseudonym: str, *, voided: bool) -> bool:
 
 
 def delete_coder(name: str, pseudonym: str) -> bool:
-    """With their labels, id and demographics; then call `finish_erasing`. False if there never was such a coder."""
+    """With their labels, id and demographics; then `erase_in_background`. False if there never was such a coder."""
     # This line is all that tells a second click from a mistyped pseudonym.
     line = f"Deleted the coder {pseudonym} of the job {name}, with their labels"
     with writing():

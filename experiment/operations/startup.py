@@ -13,8 +13,8 @@ from sqlalchemy import func, select
 
 from experiment.operations.agreement import check_agreement, claim_store
 from experiment.operations.checking import check_study
+from experiment.operations.erasing import finish_erasing
 from experiment.operations.losses import mark_started, refuse_lost_database, refuse_lost_key
-from experiment.operations.withdrawal import finish_erasing
 from experiment.participants.quality import catch_up
 from experiment.settings import PASSWORD_FILE, SECRET_KEY_FILE, SHARED_COOKIE, Settings, SetupError
 from experiment.storage import schema

@@ -1,27 +1,19 @@
 """Withdrawal. What remains is one more in a count, and a keyed hash that bars the person and keeps their pay."""
 
-import logging
-import shutil
-import sqlite3
-from contextlib import suppress
 
-from flask import current_app
 from sqlalchemy import delete, func, select
-from sqlalchemy.exc import OperationalError
 
 from experiment.coding.uploads import forgetting_uploads
 from experiment.common.clock import now
+from experiment.operations.erasing import erase_in_background
 from experiment.participants.assignment import give_back
 from experiment.participants.identity import by_token, digest
-from experiment.settings import BUILT_FOLDER
 from experiment.steps.page import PageName
 from experiment.steps.plan import describe
 from experiment.storage.database import db, writing
 from experiment.storage.events import detach_actions, log_action, log_event
 from experiment.storage.models import Absence, Participant, Site
-from experiment.storage.scrubbing import scrub
 from experiment.storage.site import site
-from experiment.storage.store import file_store, upload_folder
 from experiment.study import Study
 
 
@@ -44,10 +36,10 @@ def withdraw(token: str, *, by_experimenter: bool = False) -> None:
             waves = participant.waves_finished
             db.session.merge(Absence(digest=digest(participant.recruiter_id), reason="withdrawn", waves_finished=waves))
             row.withdrawn = row.withdrawn | {participant.condition: row.withdrawn.get(participant.condition, 0) + 1}
-        _delete(row, participant)
+        pseudonym = _delete(row, participant)
         if by_experimenter:
             log_action(f"Withdrew a {'finisher' if participant.finished_at else 'participant'} and deleted their data")
-    finish_erasing()
+    erase_in_background(pseudonym)
 
 
 def discard(study: Study, token: str) -> None:
@@ -60,41 +52,18 @@ def discard(study: Study, token: str) -> None:
         give_back(study, participant)
         if participant.id == db.session.scalar(select(func.min(Participant.id)).where(~Participant.preview)):
             row.first_version_id = None  # a test does not fix the plan
-        _delete(row, participant)
+        pseudonym = _delete(row, participant)
         if not row.withdrawn and not db.session.scalar(select(Participant.id).where(~Participant.preview).limit(1)):
             row.randomised, row.repeatable = 0, False
         log_action(f"Discarded a test participant who had reached: {describe(study, PageName.parse(participant.step))}")
-    finish_erasing()
+    erase_in_background(pseudonym)
 
 
-def _delete(row: Site, participant: Participant) -> None:
-    row.erasing = [*row.erasing, participant.pseudonym]
+def _delete(row: Site, participant: Participant) -> str:
+    pseudonym = participant.pseudonym
+    row.erasing = [*row.erasing, pseudonym]
     detach_actions(participant)
     with forgetting_uploads(participant):
         # The database deletes everything that belongs to this row along with it.
         db.session.execute(delete(Participant).where(Participant.id == participant.id))
-
-
-def finish_erasing() -> bool:
-    """Remove the files of people who withdrew, what a lab has built with them, and their traces in SQLite's files.
-
-    False if that has to wait, for a running export or a file store that is away. The list is stored, and start-up and
-    the console try again, so a crash cannot leave the job undone.
-    """
-    pseudonyms = list(site().erasing)
-    if not pseudonyms:
-        return True
-    try:
-        for pseudonym in pseudonyms:
-            file_store().delete(upload_folder(pseudonym))
-        with suppress(FileNotFoundError):
-            shutil.rmtree(current_app.config["SETTINGS"].data / BUILT_FOLDER)
-        if not scrub():
-            return False
-    except (OSError, OperationalError, sqlite3.OperationalError):
-        logging.getLogger(__name__).exception("Withdrawn data could not be erased yet")
-        return False
-    with writing():
-        row = site(lock=True)
-        row.erasing = [pseudonym for pseudonym in row.erasing if pseudonym not in pseudonyms]
-    return True
+    return pseudonym

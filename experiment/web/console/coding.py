@@ -14,7 +14,7 @@ from experiment.coding.importing import import_labels
 from experiment.coding.schemes import Scheme, schemes
 from experiment.coding.sources import add_categories
 from experiment.coding.uploads import content_of
-from experiment.operations.withdrawal import finish_erasing
+from experiment.operations.erasing import erase_in_background
 from experiment.recruiters.links import link_for_recruiter
 from experiment.storage.coding_models import Item, Job
 from experiment.storage.database import db
@@ -119,7 +119,7 @@ def coder(name: str) -> ResponseReturnValue:
     )
     if not found:
         return back_to(_JOB, "This job has no coder with that pseudonym.", "problem", name=name)
-    finish_erasing()
+    erase_in_background()
     return back_to(_JOB, f"The coder {pseudonym} {done}.", name=name, page=request.args.get("page"))
 
 

@@ -8,7 +8,7 @@ from flask_wtf import FlaskForm
 from wtforms import IntegerField, SelectChoice, SelectField
 from wtforms.validators import InputRequired, NumberRange
 
-from experiment.operations.withdrawal import finish_erasing
+from experiment.operations.erasing import erase_in_background
 from experiment.participants import steering
 from experiment.participants.monitoring import overview
 from experiment.participants.quality import FLAGS
@@ -86,7 +86,7 @@ def preview() -> ResponseReturnValue:
 
 
 def _live() -> dict[str, Any]:
-    erased = finish_erasing()
+    erased = erase_in_background()
     counts = overview(current_study())
     chart = enrolment_chart(counts.consent_times, counts.finish_times)
     return {"overview": counts, "chart": chart, "site": site(), "erased": erased, "meanings": FLAGS}

@@ -1,11 +1,14 @@
 import json
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 
+from experiment.operations import erasing
 from experiment.settings import DATABASE_FILE
-from experiment.storage.models import Answer, Event, IatBlock, Participant, Upload
+from experiment.storage.models import Answer, Event, IatBlock, Participant, Site, Upload
+from tests.server import wait_for
 from tests.studies import only
 
 
@@ -89,6 +92,30 @@ def test_erasing_that_a_reader_held_up_is_finished_later(lab):
         assert log.stat().st_size == size
     assert "not yet erased" not in experimenter.get("/console/live").text
     assert b"secret-recruiter-id" not in on_disk(lab)
+
+
+@pytest.mark.usefixtures("on_sqlite")
+def test_someone_who_withdraws_while_another_is_erased_is_erased_next(make_lab, monkeypatch):
+    lab = make_lab(only("images"))
+    ann, bob = (lab.visitor(f"secret-{name}").go_to("rating-2") for name in ("ann", "bob"))
+    scrubbed, may_end, scrub = threading.Event(), threading.Event(), erasing.scrub
+
+    def long_scrub():
+        done = scrub()
+        scrubbed.set()
+        return may_end.wait(60) and done
+
+    monkeypatch.setattr(erasing, "scrub", long_scrub)
+    monkeypatch.setattr(erasing, "_REQUEST_WAITS_SECONDS", 0)
+    assert withdraw(ann).status_code == 200
+    assert scrubbed.wait(60)
+    assert withdraw(bob).status_code == 200
+    wait_for(lambda: not lab.stored_files())
+    assert "not yet erased" in lab.experimenter().get("/console/live").text
+    may_end.set()
+    wait_for(lambda: not lab.rows(Site)[0].erasing)
+    assert b"secret-ann" not in on_disk(lab)
+    assert b"secret-bob" not in on_disk(lab)
 
 
 @pytest.mark.parametrize("decision", ["withdraw", "dismiss"])

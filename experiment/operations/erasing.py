@@ -1,0 +1,78 @@
+"""Removing the files of people who withdrew, what a lab has built with them, and their traces in SQLite's files.
+
+Who is still to be erased is stored. Start-up and the console try again, so a crash cannot leave the job undone.
+"""
+
+import logging
+import shutil
+import sqlite3
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+from flask import current_app
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+
+from experiment.settings import BUILT_FOLDER
+from experiment.storage.database import db, writing
+from experiment.storage.models import Site
+from experiment.storage.scrubbing import scrub
+from experiment.storage.site import site
+from experiment.storage.store import file_store, upload_folder
+
+_LOCK_FILE = "erasing.lock"
+_REQUEST_WAITS_SECONDS = 5
+
+
+def erase_in_background(*just_deleted: str) -> bool:
+    """For a request, which waits long enough for a small study. Whether everyone is erased by then."""
+    if not _waiting():
+        return True
+    context = current_app.app_context()
+
+    def work() -> None:
+        with context:
+            finish_erasing(*just_deleted)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(_REQUEST_WAITS_SECONDS)
+    return not _waiting()
+
+
+def finish_erasing(*just_deleted: str) -> None:
+    """Erase everyone on the list, unless that has to wait for a running export or a file store that is away.
+
+    If another thread or process is at it, that one goes on to the rest. Only the files of `just_deleted` go at once.
+    """
+    try:
+        _remove_files(just_deleted)
+        while pseudonyms := _waiting():
+            with FileLock(current_app.config["SETTINGS"].data / _LOCK_FILE, blocking=False):
+                _remove_files([pseudonym for pseudonym in pseudonyms if pseudonym not in just_deleted])
+                if not scrub():
+                    return
+                with writing():
+                    row = site(lock=True)
+                    row.erasing = [pseudonym for pseudonym in row.erasing if pseudonym not in pseudonyms]
+    except Timeout:
+        pass
+    except (OSError, OperationalError, sqlite3.OperationalError):
+        logging.getLogger(__name__).exception("Withdrawn data could not be erased yet")
+
+
+def _waiting() -> list[str]:
+    """As it is now. No transaction stays open, since the log cannot be emptied beside one."""
+    db.session.rollback()
+    pseudonyms = list(db.session.scalars(select(Site.erasing)).one())
+    db.session.rollback()
+    return pseudonyms
+
+
+def _remove_files(pseudonyms: Sequence[str]) -> None:
+    for pseudonym in pseudonyms:
+        file_store().delete(upload_folder(pseudonym))
+        with suppress(FileNotFoundError):
+            shutil.rmtree(current_app.config["SETTINGS"].data / BUILT_FOLDER)

@@ -117,9 +117,9 @@ def _decode(data: bytes, *, alone: bool) -> tuple[Image.Image, str]:
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             found = str(image.format)
-            if image.width * image.height > _ORDINARY_MEGAPIXELS * 10**6 and not alone:
+            if _is_large(image) and not alone:
                 raise _NeedsMoreRoom
-            flat = _flatten(image)
+            flat = _flatten(image, data)
     except Image.DecompressionBombError:
         raise BadAnswer("error_image_pixels", limit=MAX_MEGAPIXELS) from None
     except UnidentifiedImageError:
@@ -131,18 +131,39 @@ def _decode(data: bytes, *, alone: bool) -> tuple[Image.Image, str]:
     return flat, found
 
 
-def _flatten(image: Image.Image) -> Image.Image:
+def _is_large(image: Image.Image) -> bool:
+    return image.width * image.height > _ORDINARY_MEGAPIXELS * 10**6
+
+
+def _flatten(image: Image.Image, data: bytes) -> Image.Image:
     """The picture as a browser would show it on a white page, without its metadata."""
-    image.draft(None, _divided(image.size, max(image.size) / MAX_SIDE))
-    image.load()
+    pixels = _pixels(image, data)
     turn = _TURNS.get(_orientation(image))
-    flat = _reduced_on_white(image, max(1, max(image.size) // MAX_SIDE))
+    flat = _reduced_on_white(pixels, max(1, max(pixels.size) // MAX_SIDE))
     if max(flat.size) > MAX_SIDE:
         width, height = (max(1, round(side * MAX_SIDE / max(flat.size))) for side in flat.size)
         # Pillow's filter for shrinking, which takes little over half the time of its default.
         flat = flat.resize((width, height), Image.Resampling.HAMMING)
     flat.info = {}  # from which Pillow would save a comment
     return flat if turn is None else flat.transpose(turn)
+
+
+def _pixels(image: Image.Image, data: bytes) -> Image.Image:
+    """Decode the first frame. A decoder that can shrink it meanwhile does so, to no less than is needed."""
+    if image.format == "WEBP" and _is_large(image):
+        return _shrunken_webp(data, MAX_SIDE / max(image.size))
+    image.draft(None, _divided(image.size, max(image.size) / MAX_SIDE))
+    image.load()
+    return image
+
+
+def _shrunken_webp(data: bytes, scale: float) -> Image.Image:
+    """Pillow would hold four copies of it at its full size."""
+    import pyvips  # here, since most servers never meet such a file, and it takes 12 MB
+
+    pyvips.cache_set_max(0)  # or it would keep people's pictures in memory
+    image = pyvips.Image.webpload_buffer(data, scale=scale)
+    return Image.frombytes("RGBA" if image.hasalpha() else "RGB", (image.width, image.height), image.write_to_memory())
 
 
 def _reduced_on_white(image: Image.Image, factor: int) -> Image.Image:

@@ -1,6 +1,5 @@
 """Withdrawal. What remains is one more in a count, and a keyed hash that bars the person and keeps their pay."""
 
-
 from sqlalchemy import delete, func, select
 
 from experiment.coding.uploads import forgetting_uploads

@@ -106,6 +106,27 @@ def test_transparency_becomes_white(mode, format):
     assert is_near(stored(saved(Image.new(mode, (8, 8)), format)).getpixel((4, 4)), (255, 255, 255))
 
 
+@pytest.mark.parametrize("options", [{}, {"lossless": True, "quality": 0}])
+@pytest.mark.parametrize("frames", [1, 2])
+@pytest.mark.parametrize("corner", [(30, 200, 30, 255), (0, 0, 0, 0)])
+def test_a_large_webp_is_stored_like_a_small_one(options, frames, corner):
+    picture, exif = two_colours((2801, 1803)).convert("RGBA"), Image.Exif()
+    picture.paste(corner, (0, 0, 2801, 300))
+    exif[0x0112], exif[0x010F] = 6, "SecretCamera"
+    later = {"save_all": True, "append_images": [Image.new("RGBA", (1803, 2801), "green")] * (frames - 1)}
+    data = saved(picture.rotate(90, expand=True), "WEBP", method=0, exif=exif.tobytes(), **later, **options)
+    jpeg = prepare_image(data).jpeg
+    copy = Image.open(io.BytesIO(jpeg))
+    assert (copy.size, shows_two_colours(jpeg), b"Secret" in jpeg) == ((1600, 1030), True, False)
+    assert is_near(copy.getpixel((50, 50)), corner[:3] if corner[3] else (255, 255, 255))
+    assert refusal(data[: len(data) * 2 // 3]) in ("error_image_broken", "error_image_unknown")
+
+
+def test_a_large_webp_that_is_damaged_inside_is_refused():
+    data = saved(two_colours((2801, 1803)), "WEBP", method=0, lossless=True, quality=0)
+    assert refusal(data[:30].ljust(len(data), b"\xff")) == "error_image_broken"
+
+
 def test_a_16_bit_grey_stays_grey():
     assert is_near(stored(saved(Image.new("I;16", (8, 8), 32768), "PNG")).getpixel((4, 4)), (128, 128, 128))
 

@@ -1,11 +1,12 @@
-"""The export of a running study, without writing any file: for the report, and for the console's downloads."""
+"""The export of a running study, as a zip: for the report, and for the console's downloads."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
+from typing import IO
 
 from experiment.common.garbage import collecting_rarely
-from experiment.export.bundle import named_files, zip_chunks
+from experiment.export.bundle import write_uncompressed, zip_chunks
 from experiment.export.public.files import public_zip_chunks
 from experiment.operations.logs import keep_logs_private, reason
 from experiment.settings import Settings
@@ -18,10 +19,10 @@ _ZIPS: dict[str, Callable[[], Iterator[bytes]]] = {
 }
 
 
-def export_live(names: Collection[str]) -> dict[str, bytes]:
-    """Return those files of the export of the data folder that the environment names."""
+def write_chosen(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
+    """As `write_uncompressed`, for the data folder that the environment names."""
     with open_app(Settings.from_environment()).app_context():
-        return named_files(names)
+        write_uncompressed(stream, choose)
 
 
 def _write_zip(name: str) -> None:

@@ -76,7 +76,9 @@ class Dataset:
         self.participants = people.assign(**derived)
         by_round = {each.column: self._by_round(each) for each in self.plan.outcomes if each.rounds}
         self.ratings = rows.assign(**by_round)
-        self.participants = self.participants.assign(**{each.column: self._score(each) for each in self.plan.outcomes})
+        scores = {each.column: self._score(each) for each in self.plan.outcomes}
+        # A copy has its columns side by side, which makes each later choice of rows several times as quick.
+        self.participants = self.participants.assign(**scores).copy()
 
     def _means(self, by_round: pd.Series) -> pd.Series:
         return by_round.groupby(self.ratings["participant"]).mean().reindex(self.participants.index)
@@ -125,7 +127,7 @@ class Dataset:
 
     def randomised(self, *conditions: str) -> int:
         withdrawn = sum(self.fieldwork.withdrawn.get(key, 0) for key in conditions) if self.fieldwork else 0
-        return len(within(self.participants, *conditions)) + withdrawn
+        return int(self.participants["condition"].isin(conditions).sum()) + withdrawn
 
 
 def within(frame: pd.DataFrame, *conditions: str) -> pd.DataFrame:
@@ -134,4 +136,5 @@ def within(frame: pd.DataFrame, *conditions: str) -> pd.DataFrame:
 
 def split(frame: pd.DataFrame, column: str, contrast: Contrast) -> tuple[pd.Series, pd.Series]:
     """A column's values in the contrast's first group, and in its second."""
-    return within(frame, *contrast.first)[column].dropna(), within(frame, *contrast.second)[column].dropna()
+    values, conditions = frame[column], frame["condition"]
+    return values[conditions.isin(contrast.first)].dropna(), values[conditions.isin(contrast.second)].dropna()

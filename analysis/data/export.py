@@ -1,24 +1,20 @@
 """The tables of a biaslab export, with the study's exclusion rules applied."""
 
 import hashlib
-import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import pandas as pd
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from analysis.data import checks, columns, exclusions, live, ratings, timeline, trials
+from analysis.data import checks, columns, exclusions, ratings, timeline, trials
 from analysis.data.dataset import Dataset, Fieldwork, Flags
-from analysis.data.plan import Measure, Plan
+from analysis.data.files import REQUIRED, SUMMARY, of_tasks, plan_in, used_by
+from analysis.data.packed import read_packed
+from analysis.data.plan import Plan
 from analysis.page import apa
 from iat.tables import Table, TableError, read_table, read_text
 
-SUMMARY = "export.json"
-_REQUIRED = (SUMMARY, "study.toml", "participants.csv")
-STUDY_FILES = ("study.toml", "study.json")
-_OF_ANY_DESIGN = ("measures.csv", "answers.csv", "shown.csv", "uploads.csv", "pages.csv")
-FILES = (*_REQUIRED, "ratings.csv", "study.json", "plan.json", "iat_trials.csv", "labels.csv", *_OF_ANY_DESIGN)
 _NOT_SERVED = (
     "study.toml is not a study file that was served: it was edited or replaced after the export. The tests and "
     "exclusion rules in this analysis may differ from those that were planned."
@@ -55,40 +51,23 @@ class _Measured(NamedTuple):
     warnings: list[str]
 
 
-def names_needed(files: Mapping[str, bytes]) -> list[str]:
-    """The files that `read_export` uses, given `STUDY_FILES`. The rest would only take time to make."""
-    return _used(_plan(files))
-
-
-def _used(plan: Plan) -> list[str]:
-    unused = set(_OF_ANY_DESIGN) - ({"measures.csv"} if _of_tasks(plan) else set())
-    return [name for name in FILES if not (plan.paper and name in unused)]
-
-
-def _of_tasks(plan: Plan) -> list[Measure]:
-    return [each for each in plan.measures if each.source == "task"]
-
-
-def _plan(files: Mapping[str, bytes]) -> Plan:
-    study = read_text(files["study.toml"], name="study.toml")
-    try:
-        stored = json.loads(files.get("study.json", "{}"))
-    except ValueError as error:
-        raise TableError(f"study.json: is damaged: {error}") from None
-    return live.read_plan(study, "study.toml", stored)
-
-
 def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
-    if missing := [name for name in _REQUIRED if name not in files]:
+    if missing := [name for name in REQUIRED if name not in files]:
         raise TableError(f"{source} has no {missing[0]}")
     summary = _summary(files[SUMMARY])
     study = read_text(files["study.toml"], name="study.toml")
-    plan = _plan(files)
+    plan = plan_in(files)
     served = checks.was_served(study, plan, summary.study_text_hashes, [each.hash for each in summary.study_versions])
+    hashes: dict[str, str] = {}
+
+    def read(name: str) -> bytes:
+        content = files[name]
+        hashes[name] = _hash(content)
+        return content
 
     def table(name: str, *expect: str) -> Table:
         if name in files:
-            return read_table(files[name], name=name, expect=expect)
+            return read_packed(read(name), name, expect)
         if name in ("shown.csv", "uploads.csv", "pages.csv") and all(due.file != name for due in plan.due):
             return read_table(",".join(expect).encode(), name=name, expect=expect)
         raise TableError(f"{source} has no {name}")
@@ -124,7 +103,7 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
         participants=people.sort_index(),
         ratings=rounds.sort_values(["participant", "item"], ignore_index=True),
         source=source,
-        hashes={name: hashlib.sha256(files[name]).hexdigest() for name in _used(plan) if name in files},
+        hashes={name: hashes.get(name) or _hash(files[name]) for name in used_by(plan) if name in files},
         simulated=summary.simulated or bool(columns.flags(listed, "simulated").any()),
         fieldwork=Fieldwork(left, summary.withdrawn, changes, served),
         flags=Flags(summary.flags, summary.signs_of_automation) if listed.has("flags") else None,
@@ -132,9 +111,13 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
         answers=found.answers,
         labels=labels,
         warnings=warnings,
-        documents={name: content for name, content in files.items() if not name.endswith(".csv")},
+        documents={name: files[name] for name in files if not name.endswith(".csv")},
         notes=list(_notes(listed)),
     )
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _summary(content: bytes) -> _Summary:
@@ -188,7 +171,7 @@ def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFra
         "d_follow_up_exclusion": unscored_later.where(returned, "did not finish the follow-up").where(later.isna(), ""),
     }
     people = people.assign(**{name: values.set_axis(people.index) for name, values in own.items()})
-    if wanted := _of_tasks(plan):
+    if wanted := of_tasks(plan):
         people = people.join(timeline.by_person(timeline.read_measures(table, wanted, plan, people), people))
     asked = [each.measure.key for each in plan.outcomes if each.rounds and each.measure.source == "answer"]
     rated = table("ratings.csv", "participant", "condition", "item", *asked)

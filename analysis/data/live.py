@@ -1,10 +1,10 @@
 """The one door from analysis to experiment: study files, and the data of the running study."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from analysis.data import gender
 from analysis.data.plan import (
@@ -41,12 +41,12 @@ __all__ = ["Method", "as_markdown", "as_word", "capital", "listed", "manuscript"
 _Measures = dict[tuple[str, int], Measure]  # by name and wave
 
 
-def export_files(names: Collection[str]) -> dict[str, bytes]:
-    """The live data's tables, which are then read as any export's are."""
-    from experiment.live import export_live  # loads Flask and SQLAlchemy, which a report on files can do without
+def write_live(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
+    """Write a zip of those files of the live data's export that `choose` names, given the study's own files."""
+    from experiment.live import write_chosen  # loads Flask and SQLAlchemy, which a report on files can do without
 
     try:
-        return export_live(names)
+        write_chosen(stream, choose)
     except (SetupError, StudyError) as error:
         raise TableError(str(error)) from None
 

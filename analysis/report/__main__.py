@@ -1,17 +1,13 @@
 """python -m analysis.report"""
 
+import atexit
 import gc
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
-from analysis.data.sources import load
-from analysis.papers.files import edited
-from analysis.papers.record import read_record, warnings
-from analysis.report import sample_file
-from analysis.report.document import write_report
-from iat.tables import TableError
+from analysis.data.fetching import fetching
 
 
 @click.command()
@@ -40,32 +36,14 @@ def main(source: Path | None, out: Path, seed: int, male_end: str | None, plan: 
     SOURCE is an export (a folder or a zip), or a ratings table in the column layout of the paper's authors.
     Without it, the live data in BIASLAB_DATA is analysed.
     """
-    try:
-        data = load(source)
-        if male_end:
-            data.plan = replace(data.plan, male_end=1 if male_end == "high" else -1)
-        record = read_record(data, plan)
-        if record and record.compared:
-            data.plan = replace(data.plan, unplanned=record.compared.unplanned)
-        data.warnings = [*data.warnings, *warnings(record)]
-        path = write_report(data, out, seed, record)
-    except TableError as error:
-        raise click.ClickException(str(error)) from None
-    except OSError as error:
-        raise click.ClickException(f"{error.filename or out}: {error.strerror}") from None
-    for warning in data.warnings:
-        click.echo(f"Warning: {warning}", err=True)
-    if sample_file.is_foreign(sample := out / sample_file.NAME):
-        click.echo(f"Warning: {sample} is not a report's, so it was kept. Move it and run this again.", err=True)
-    for name in edited(out):
-        click.echo(f"Warning: {out / name} was edited, so it was kept and may be out of date. Move it.", err=True)
-    for note in data.notes:
-        click.echo(f"Note: {note}", err=True)
-    simulated = "simulated " if data.simulated else ""
-    click.echo(f"Wrote {path} and {out / 'results.csv'} ({simulated}participants analysed: {len(data.people):,}).")
+    with nullcontext(source) if source else fetching() as given:
+        from analysis.report.command import report  # takes seconds, in which the live data is fetched
+
+        report(given, out, seed, male_end, plan)
 
 
 if __name__ == "__main__":
-    # Tables are read as a list for each row. By default the collector would search them all again and again.
+    # Libraries and tables are very many objects. By default the collector would search them all again and again.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # and once more on the way out
     main(prog_name="python -m analysis.report")

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
-from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from sqlalchemy import and_, func, select
 from zipstream import ZipStream
@@ -66,9 +66,14 @@ def write_folder(folder: Path) -> list[str]:
     return missing
 
 
-def named_files(names: Collection[str]) -> dict[str, bytes]:
-    with snapshot():
-        return {name: b"".join(chunks) for name, chunks in _files([], pictures=False, only=names) if name in names}
+def write_uncompressed(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
+    """A zip of the files that `choose` names, given study.toml and study.json. The rest would only take time."""
+    with snapshot(), ZipFile(stream, "w") as archive:
+        names = choose(_study_files(installed().source, installed().resolved))
+        for name, chunks in _files([], pictures=False, only=names):
+            if name in names:
+                with archive.open(name, "w", force_zip64=True) as file:
+                    file.writelines(chunks)
 
 
 def zip_chunks(*, pictures: bool = True) -> Iterator[bytes]:
@@ -101,13 +106,16 @@ def _files(missing: list[str], *, pictures: bool, only: Collection[str] | None =
 
 def documents(source: str, resolved: Resolved, declared: list[Table[Any]]) -> Iterator[File]:
     current, simulated = installed(), is_rehearsal()
-    yield "study.toml", [source.encode()]
-    yield "study.json", [as_json(resolved)]
+    yield from ((name, [content]) for name, content in _study_files(source, resolved).items())
     yield PLAN_FILE, [plan_in_force().plan.file()]
     yield "codebook.md", [codebook.markdown(current.study.title, declared, simulated=simulated).encode()]
     yield "datapackage.json", [as_json(codebook.data_package(current.study.title, declared, simulated=simulated))]
     if simulated:
         yield SIMULATED_FILE, [f"{codebook.SIMULATED}\n".encode()]
+
+
+def _study_files(source: str, resolved: Resolved) -> dict[str, bytes]:
+    return {"study.toml": source.encode(), "study.json": as_json(resolved)}
 
 
 def summary() -> dict[str, Any]:

@@ -49,8 +49,10 @@ def label_of_upload(coded: CodedUploads) -> Callable[[Row], int | None]:
     jobs = [each for each in coded.schemes if each.name in ("images", "texts") and each.has_labels("-1", "0", "1")]
 
     def label(row: Row) -> int | None:
-        results = (coded.result(scheme, row.person.condition, row.upload) for scheme in jobs)
-        return next((int(result) for result in results if result), None)
+        for scheme in jobs:
+            if result := coded.result(scheme, row.person.condition, row.upload):
+                return int(result)
+        return None
 
     return label
 

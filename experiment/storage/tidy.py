@@ -1,10 +1,10 @@
 """The tidy tables of an export. Each is declared once, and both its CSV and its codebook come from that."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, groupby, islice, repeat
+from operator import is_
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic_core import to_json
@@ -20,7 +20,6 @@ ColumnType = Literal["string", "integer", "number", "boolean", "datetime"]
 
 _ROWS_A_CHUNK = 500
 _NUMBERS = {int, float, type(None)}
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
 @dataclass(frozen=True)
@@ -111,6 +110,8 @@ def _cells(column_type: ColumnType, values: list[Any]) -> Iterable[str]:
         prepared = {each: _text(each) for each in distinct if each is None or isinstance(each, (str, datetime))}
         if len(prepared) < len(distinct):
             return map(str, map(prepared.get, values, values))
+        if all(map(is_, prepared, prepared.values())):
+            return values
     return map(prepared.__getitem__, values)
 
 
@@ -126,4 +127,6 @@ def _text(value: str | datetime | None) -> str:
     if not isinstance(value, str):
         return f"{value.isoformat()[:19]}Z" if value else ""
     text = guard(value)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    if "," in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -39,15 +39,23 @@ def read_table(
     which `known` is true. With no such name, it is the first row about as wide as the table.
     """
     name = name or sheets.file_name(source)
+    (table,) = read_expected(sheets.load(source, name), name, expect, known)
+    return table
+
+
+def read_expected(
+    data: bytes, name: str, expect: Sequence[str], known: Callable[[str], bool] | None = None, size: int | None = None
+) -> Iterator[Table]:
+    """As `read_table`, in pieces of `size` rows."""
     wanted = set(map(name_key, expect))
 
     def is_column(cell: str) -> bool:
         return name_key(cell) in wanted or (known is not None and known(cell.strip()))
 
-    (table,) = read_pieces(sheets.load(source, name), name, is_column)
-    for column in expect:
-        table.position(column)
-    return table
+    for table in read_pieces(data, name, is_column, size):
+        for column in expect:
+            table.position(column)
+        yield table
 
 
 def read_pieces(data: bytes, name: str, is_column: Callable[[str], bool], size: int | None = None) -> Iterator[Table]:

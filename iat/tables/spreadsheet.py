@@ -15,6 +15,8 @@ _GUARDED_INSIDE = re.compile(_BREAK + "'" + _FORMULA)
 
 def guard(text: str) -> str:
     """Put an apostrophe before each part that a spreadsheet would evaluate. Text that is changed starts with one."""
+    if text[:1].isalnum() and text.isprintable() and ";" not in text:  # nearly all text, told several times as quickly
+        return text
     inside = _RISKY_INSIDE.sub("'", text)
     risky = inside != text or (_RISKY.match(text) and not _NUMBER.fullmatch(text))
     return "'" + inside if risky else text

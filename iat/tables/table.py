@@ -64,6 +64,12 @@ class Table:
         place = self.position(column)
         return [unicodedata.normalize("NFC", str(row[place]).strip()) for row in self.rows]
 
+    def coded(self, column: str) -> tuple[list[str], NDArray[np.intp]]:
+        """A column as a list of texts that is short if they repeat, and each row's place in that list."""
+        places: dict[str, int] = {}
+        codes = [places.setdefault(text, len(places)) for text in self.text(column)]
+        return list(places), np.array(codes, dtype=np.intp)
+
     def numbers(
         self, column: str, *, otherwise: float | None = None, milliseconds: bool = False
     ) -> NDArray[np.float64]:

@@ -8,6 +8,8 @@ from experiment.steps.records import Batch
 from experiment.storage.models import IatBlock
 from iat.design import Category, Side
 
+_KEYBOARD: tuple[Input, ...] = ("keyboard",)
+
 
 class BlockTrials(NamedTuple):
     """The fields of `Planned` and then those of `Response`, each with a value for every trial."""
@@ -45,6 +47,6 @@ def _turned(block: IatBlock) -> BlockTrials:
     category, stimulus, side = zip(*block.plan, strict=True)
     first_side, first_latency, latency, lost_focus, *stored = zip(*block.responses, strict=True)
     # Schema 0002 knew only the keyboard, and did not store it.
-    method: Sequence[Input | None] = stored[0] if stored else ("keyboard",) * len(side)
+    method = stored[0] if stored else _KEYBOARD * len(side)
     error = [given and given != right for given, right in zip(first_side, side, strict=True)]
     return BlockTrials(category, stimulus, side, first_side, first_latency, latency, lost_focus, method, error)

@@ -12,7 +12,7 @@ from experiment.storage.models import Upload
 from tests.server import environment, serving
 from tests.studies import only
 
-COMMANDS = ("experiment.cli", "experiment.live", "iat.__main__", "analysis.report.__main__", "analysis.power.__main__")
+COMMANDS = ("experiment.cli", "experiment.live", "iat.__main__", "analysis.report.command", "analysis.power.__main__")
 
 
 def test_the_commands_load_without_the_modules_that_windows_lacks():

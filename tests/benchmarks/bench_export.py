@@ -1,7 +1,12 @@
-"""The export of 6,000 participants, as a folder and as the console's zip, while others take part on the same server."""
+"""The export of 6,000 participants beside the earlier release's, and then while others take part on the same server.
+
+An argument gives another number of participants, which must be a multiple of 16.
+"""
 
 import csv
 import io
+import shutil
+import sys
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -9,17 +14,19 @@ from contextlib import contextmanager
 
 from experiment.simulation.crowd import Crowd, Load
 from experiment.simulation.tally import EVERYTHING
-from tests.benchmarks.commands import run_command
-from tests.benchmarks.large_study import PARTICIPANTS, large_study, signed_in
+from tests.benchmarks import earlier
+from tests.benchmarks.commands import run_command, watching_for
+from tests.benchmarks.large_study import PARTICIPANTS, earlier_large_study, environment_for, large_study, signed_in
 from tests.benchmarks.running import run_on_disk, serving_quietly
 from tests.benchmarks.targets import verdict
 from tests.benchmarks.usage import watching
 from tests.server import BIASLAB
 
+TIMES_FASTER = 4
 # The tables alone are larger than these bounds, so an export that did not stream would pass them.
 COMMAND_MEGABYTES = 200
 SERVER_GROWTH_MEGABYTES = 150
-P95_MS = 300
+P95_MS = 150
 # As many requests a second as some 300 real people make.
 OTHERS = Load(participants=1000, concurrency=30, pace=0.1, arrival_seconds=5, picture_kb=300)
 
@@ -42,7 +49,7 @@ def study_went_on(tally):
     return verdict(f"  no errors, and p95 under {P95_MS} ms", not tally.errors and p95 < P95_MS)
 
 
-def is_whole(open_file, names):
+def is_whole(open_file, names, participants):
     """Everyone is there, and the tables and the pictures are of one moment."""
     with io.TextIOWrapper(open_file("participants.csv"), encoding="utf-8", newline="") as file:
         people = {row["participant"] for row in csv.DictReader(file)}
@@ -51,44 +58,66 @@ def is_whole(open_file, names):
     pictures = {name for name in names if name.endswith(".jpg")}
     print(f"  {len(people):,} participants, {len(ratings):,} ratings, {len(pictures):,} pictures")
     agree = {person for person, _ in ratings} <= people and {name for _, name in ratings if name} == pictures
-    return verdict("  whole and consistent", agree and len(ratings) >= 22 * PARTICIPANTS)
+    return verdict("  whole and consistent", agree and len(ratings) >= 22 * participants)
 
 
-def as_folder(url, settings, out):
-    variables = {"BIASLAB_DATA": str(settings.data), "DATABASE_URL": "", "BIASLAB_UPLOADS_URL": ""}
+def alone(name, command, data, out):
+    cost = run_command(command, "export", "--out", out, **environment_for(data))
+    tables = [path.stat().st_size for path in out.glob("*.csv")]
+    pictures = len(list(out.glob("uploads/*")))
+    print(f"{name:8} {cost}, for {len(tables)} tables of {sum(tables) / 1e6:,.0f} MB and {pictures:,} pictures")
+    shutil.rmtree(out)
+    return cost
+
+
+def beside_earlier(folder, settings, participants):
+    earlier_large_study(folder / "earlier", participants)
+    before = alone(earlier.COMMIT, earlier.PYTHON.with_name("biaslab"), folder / "earlier", folder / "export")
+    now = alone("today", BIASLAB, settings.data, folder / "export")
+    ratio = before.cpu_seconds / now.cpu_seconds
+    return verdict(f"  {ratio:.2f} times less processor time; at least {TIMES_FASTER}", ratio >= TIMES_FASTER)
+
+
+def as_folder(url, settings, out, participants):
     with others_taking_part(url) as tally:
-        cost = run_command(BIASLAB, "export", "--out", out, **variables)
-    tables = sum(path.stat().st_size for path in out.glob("*.csv")) / 1e6
-    print(f"As a folder, with {tables:,.0f} MB of tables: {cost}")
+        cost = run_command(BIASLAB, "export", "--out", out, **environment_for(settings.data))
+    print(f"As a folder, while others take part: {cost}")
+    names = [path.relative_to(out).as_posix() for path in out.rglob("*")]
     return [
         verdict(f"  the command under {COMMAND_MEGABYTES} MB", cost.megabytes < COMMAND_MEGABYTES),
         study_went_on(tally),
-        is_whole(lambda name: (out / name).open("rb"), [path.relative_to(out).as_posix() for path in out.rglob("*")]),
+        is_whole(lambda name: (out / name).open("rb"), names, participants),
     ]
 
 
-def as_zip(url, out):
+def as_zip(url, out, participants):
     client, start = signed_in(url), time.perf_counter()
-    with others_taking_part(url) as tally, watching(url) as usage, out.open("wb") as file:
-        with client.stream("GET", "/console/export.zip") as response:
+    with others_taking_part(url) as tally, watching(url) as usage, watching_for("experiment.live") as child:
+        with client.stream("GET", "/console/export.zip") as response, out.open("wb") as file:
             file.writelines(response.raise_for_status().iter_bytes())
         seconds = time.perf_counter() - start
     before, peak = usage.megabytes_before, usage.peak_megabytes
     print(f"As a zip of {out.stat().st_size / 1e6:,.0f} MB: {seconds:.1f} s, server from {before:.0f} to {peak:.0f} MB")
+    print(f"  its child process: {child.cpu_seconds:.1f} s of CPU, {child.megabytes:.0f} MB")
     with zipfile.ZipFile(out) as archive:
         return [
             verdict(
                 f"  the server grows by under {SERVER_GROWTH_MEGABYTES} MB", peak - before < SERVER_GROWTH_MEGABYTES
             ),
+            verdict(f"  the child under {COMMAND_MEGABYTES} MB", child.megabytes < COMMAND_MEGABYTES),
             study_went_on(tally),
-            is_whole(archive.open, archive.namelist()),
+            is_whole(archive.open, archive.namelist(), participants),
         ]
 
 
 def main(folder):
-    settings = large_study(folder / "data")
+    participants = int(sys.argv[1]) if sys.argv[1:] else PARTICIPANTS
+    settings = large_study(folder / "data", participants)
+    met = [beside_earlier(folder, settings, participants)]
     with serving_quietly(settings) as url:
-        return all([*as_folder(url, settings, folder / "export"), *as_zip(url, folder / "export.zip")])
+        met += as_folder(url, settings, folder / "export", participants)
+        met += as_zip(url, folder / "export.zip", participants)
+    return all(met)
 
 
 if __name__ == "__main__":

@@ -1,60 +1,66 @@
-"""The whole report, from start-up to the last figure, on simulated studies with a follow-up.
+"""The whole report, from start-up to the last figure, on the bundled study with its follow-up and labels.
 
-The export and the table have labels. The live data is a rehearsal of 20 people, copied until there are 600.
+That of 600 participants is timed beside the earlier release's. That of 6,000 is held to its memory; an argument
+gives another number, which must be a multiple of 16.
 """
 
-import sqlite3
 import sys
-import tempfile
-from contextlib import closing
-from pathlib import Path
+from statistics import median
 
-from experiment.settings import DATABASE_FILE
 from tests.analysis import exports, synthetic
-from tests.benchmarks.commands import run_command, run_module
+from tests.benchmarks import earlier
+from tests.benchmarks.commands import Cost, run_command, run_module, watching_for
+from tests.benchmarks.large_study import PARTICIPANTS, earlier_large_study, environment_for, large_study
+from tests.benchmarks.running import run_on_disk
 from tests.benchmarks.targets import verdict
-from tests.server import BIASLAB
 
-# participants: seconds, megabytes
-TARGETS = {600: (15, 600), 6_000: (150, 6_000)}
-REHEARSED = 20
-
-
-def rehearse(data, participants):
-    settings = {"BIASLAB_DATA": str(data), "DATABASE_URL": "", "BIASLAB_UPLOADS_URL": "", "BIASLAB_STUDY": ""}
-    run_command(BIASLAB, "simulate", "--participants", REHEARSED, **settings)
-    with closing(sqlite3.connect(data / DATABASE_FILE)) as database, database:
-        for copy in range(1, participants // REHEARSED):
-            changed = {name: f"{name} + {copy * REHEARSED}" for name in ("id", "participant_id", "assignment_block")}
-            changed |= {name: f"{name} || '-{copy}'" for name in ("pseudonym", "token", "recruiter_key")}
-            for table in ("participant", "upload", "rating", "iat_block"):
-                names = [column[1] for column in database.execute(f"PRAGMA table_info({table})")]
-                values = ", ".join(changed.get(name, f'"{name}"') for name in names)
-                owner = "id" if table == "participant" else "participant_id"
-                database.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {owner} <= {REHEARSED}")
-    return settings
+USUAL, ORIGINALS = 600, 20
+TIMES_FASTER = 2.5
+TRIES = 3
+MEGABYTES = 700
 
 
-def meets_target(participants, name, *arguments, **variables):
-    cost = run_module("analysis.report", *arguments, **variables)
-    seconds, megabytes = TARGETS[participants]
-    met = cost.seconds < seconds and cost.megabytes < megabytes
-    return verdict(f"{participants:5,} participants, {name:7} {cost}; under {seconds} s and {megabytes:,} MB", met)
+def beside_earlier(folder):
+    """The releases take turns, so that a change in the machine's speed meets both."""
+    earlier_large_study(folder / "earlier", USUAL, ORIGINALS)
+    large_study(folder / "today", USUAL, ORIGINALS)
+    releases = {"earlier": earlier.MODULE, "today": (sys.executable, "-m")}
+    costs = {name: [] for name in releases}
+    for _ in range(TRIES):
+        for name, python in releases.items():
+            out, variables = folder / f"{name}-report", environment_for(folder / name)
+            costs[name].append(run_command(*python, "analysis.report", "--out", out, **variables))
+    before, now = (Cost(*map(median, zip(*each, strict=True))) for each in costs.values())
+    print(f"{USUAL} participants, live, the median of {TRIES} tries\n  {earlier.COMMIT} {before}\n  today   {now}")
+    ratio, of_cpu = before.seconds / now.seconds, before.cpu_seconds / now.cpu_seconds
+    words = f"  {ratio:.2f} times as fast ({of_cpu:.2f} in processor time); at least {TIMES_FASTER}"
+    return verdict(words, ratio >= TIMES_FASTER)
+
+
+def fits(name, *arguments, **variables):
+    with watching_for("analysis.report", "analysis.data.fetching") as together:
+        cost = run_module("analysis.report", *arguments, **variables)
+    cost = cost._replace(megabytes=max(cost.megabytes, together.megabytes))
+    return verdict(f"  {name:7} {cost}; under {MEGABYTES} MB", cost.megabytes < MEGABYTES)
+
+
+def of_many(folder, participants):
+    """The export and the table are invented, so that no two people in them are alike."""
+    out, export, table = folder / "report", folder / "export", folder / "ratings.csv"
+    settings = large_study(folder / "data", participants)
+    exports.invent(participants, strength_effect=0.05).write(export)
+    synthetic.study(participants, strength_effect=0.05).to_csv(table, index=False)
+    print(f"{participants:,} participants")
+    return [
+        fits("live", "--out", out, **environment_for(settings.data)),
+        fits("export", export, "--out", out),
+        fits("table", table, "--out", out),
+    ]
 
 
 def main(folder):
-    out, export, table = folder / "report", folder / "export", folder / "ratings.csv"
-    synthetic.study(20).to_csv(table, index=False)
-    run_module("analysis.report", table, "--out", out)  # fills the caches
-    met = [meets_target(600, "live", "--out", out, **rehearse(folder / "data", 600))]
-    for participants in TARGETS:
-        exports.invent(participants, strength_effect=0.05).write(export)
-        synthetic.study(participants, strength_effect=0.05).to_csv(table, index=False)
-        met.append(meets_target(participants, "export", export, "--out", out))
-        met.append(meets_target(participants, "table", table, "--out", out))
-    return all(met)
+    return all([beside_earlier(folder), *of_many(folder, int(sys.argv[1]) if sys.argv[1:] else PARTICIPANTS)])
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(0 if main(Path(scratch)) else 1)
+    run_on_disk(main)

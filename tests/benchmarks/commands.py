@@ -3,7 +3,12 @@
 import os
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 from typing import NamedTuple
+
+import psutil
 
 # A child starts with its parent's peak memory as its own, so a small process stands between the two.
 _MEASURE = """
@@ -37,3 +42,31 @@ def run_command(*arguments, output=os.devnull, **variables):
     if done.returncode:
         sys.exit(done.stderr)
     return Cost(*map(float, done.stdout.split()))
+
+
+@contextmanager
+def watching_for(*modules):
+    """Yields what the descendants that run those modules cost together, which is complete after the block.
+
+    A command's own Cost has the memory of its largest process, and not their sum.
+    """
+    seen, cpu, done = SimpleNamespace(megabytes=0, cpu_seconds=0), {}, threading.Event()
+
+    def sample():
+        while not done.wait(0.1):
+            total = 0
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    if (words := process.cmdline()) and "-c" not in words and not set(modules).isdisjoint(words):
+                        total += process.memory_info().rss
+                        cpu[process.pid] = sum(process.cpu_times()[:2])
+            seen.megabytes, seen.cpu_seconds = max(seen.megabytes, total / 1e6), sum(cpu.values())
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield seen
+    finally:
+        done.set()
+        sampler.join()
+    assert cpu, f"nothing ran {modules}"

@@ -4,15 +4,17 @@ Their uploads are all labelled.
 """
 
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import httpx
 
 from experiment.settings import DATABASE_FILE, Settings
-from experiment.simulation.browser import Browser
 from experiment.simulation.rehearsal import rehearse
+from experiment.simulation.remote import HttpBrowser
 from experiment.storage.database import db
 from experiment.web.app import create_app
+from tests.benchmarks import earlier
 from tests.lab import PASSWORD
 
 PARTICIPANTS = 6_000
@@ -35,21 +37,36 @@ _DISTINCT = ("pseudonym", "token", "recruiter_id", "recruiter_key", "submission_
 _STRIDE = 10_000
 
 
-def large_study(data):
+def large_study(data, participants=PARTICIPANTS, originals=ORIGINALS):
     """Returns its settings. Copies share their originals' stored pictures, which are tiny."""
     settings = Settings(data=data, admin_password=PASSWORD)
     app = create_app(settings)
-    rehearse(app, ORIGINALS, seed=1)
+    rehearse(app, originals, seed=1)
     with app.app_context():
         db.engine.dispose()
     with closing(sqlite3.connect(data / DATABASE_FILE)) as database, database:
         for table in _COPIED_TABLES:
-            _multiply(database, table)
-        database.execute("UPDATE site SET randomised = ?", [PARTICIPANTS])
+            _multiply(database, table, participants // originals)
+        database.execute("UPDATE site SET randomised = ?", [participants])
     return settings
 
 
-def _multiply(database, table):
+def earlier_large_study(data, participants=PARTICIPANTS, originals=ORIGINALS):
+    """The same study, seed and sizes, made by the earlier release in its own schema."""
+    earlier.install()
+    script = (
+        "import pathlib, sys; from tests.benchmarks import large_study as own; "
+        f"own.PARTICIPANTS, own.ORIGINALS = {participants}, {originals}; own.large_study(pathlib.Path(sys.argv[1]))"
+    )
+    subprocess.run([earlier.PYTHON, "-c", script, data.resolve()], cwd=earlier.HOME, check=True)
+
+
+def environment_for(data):
+    """The variables by which a command of either release uses that data folder, and nothing else."""
+    return {"BIASLAB_DATA": str(data), "DATABASE_URL": "", "BIASLAB_UPLOADS_URL": "", "BIASLAB_STUDY": ""}
+
+
+def _multiply(database, table, times):
     changed = {name: f"{name} + :copy * {_STRIDE}" for name in _IDS}
     changed |= {name: f"'c' || :copy || {name}" for name in _DISTINCT}
     names = [column[1] for column in database.execute(f"PRAGMA table_info({table})")]
@@ -57,12 +74,12 @@ def _multiply(database, table):
     owner = "id" if "id" in names else "participant_id"
     database.executemany(
         f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {owner} < {_STRIDE}",
-        ({"copy": copy} for copy in range(1, PARTICIPANTS // ORIGINALS)),
+        ({"copy": copy} for copy in range(1, times)),
     )
 
 
 def signed_in(url):
     """The experimenter's client."""
-    browser = Browser(httpx.Client(base_url=url, timeout=120))
+    browser = HttpBrowser(httpx.Client(base_url=url, timeout=120))
     browser.submit(browser.open("/console"), {"password": PASSWORD}, path="/console/sign-in")
     return browser.client

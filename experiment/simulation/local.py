@@ -1,6 +1,7 @@
 """A browser that calls an app in this process. An HTTP client would take a fifth of a rehearsal's time."""
 
 import io
+import secrets
 import sys
 from http.cookies import SimpleCookie
 from typing import Any
@@ -21,6 +22,8 @@ _SERVER = {
     "wsgi.url_scheme": "https",
     "wsgi.errors": sys.stderr,
 }
+# The same for every form, since the app compiles a pattern for each.
+_BOUNDARY = secrets.token_hex(16)
 
 
 class LocalBrowser(Browser):
@@ -62,6 +65,5 @@ class LocalBrowser(Browser):
 def _encoded(fields: Fields, files: Files | None) -> tuple[bytes, str]:
     if files:
         named = {name: FileStorage(io.BytesIO(data), name) for name, data in files.items()}
-        boundary, body = encode_multipart({**fields, **named})
-        return body, f'multipart/form-data; boundary="{boundary}"'
+        return encode_multipart({**fields, **named}, _BOUNDARY)[1], f"multipart/form-data; boundary={_BOUNDARY}"
     return urlencode(fields).encode(), "application/x-www-form-urlencoded"

@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from experiment.coding.steering import open_job
 from experiment.coding.uploads import upload_jobs
+from experiment.common.garbage import collecting_rarely
 from experiment.simulation.cheats import Script, choose_cheats
 from experiment.simulation.coder import Coded, code_open_jobs
 from experiment.simulation.effects import Effect, for_coders, nudges_for, read_effects
@@ -63,6 +64,7 @@ def local_browser(app: Flask, simulated_time: float | None = None) -> HttpBrowse
     )
 
 
+@collecting_rarely()
 def rehearse(
     app: Flask,
     participants: int,

@@ -4,10 +4,11 @@ Its own way with a statement and its objects takes ten times as long as the data
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from types import SimpleNamespace
 from typing import Any, Generic, TypeVar, cast
 
-from sqlalchemy import Delete, Dialect, Insert, Select, Update
+from sqlalchemy import Delete, Dialect, Insert, PoolProxiedConnection, Select, Update
 from sqlalchemy.exc import DBAPIError
 
 from experiment.storage.database import db
@@ -18,7 +19,7 @@ Conversions = dict[str, Callable[[Any], Any]]
 
 
 class Prepared(Generic[Row]):
-    """Runs in the session's transaction, and sees the changes to its objects. Those objects do not see what it writes.
+    """Runs in the session's transaction, if there is one, after a flush. Its objects do not see what this writes.
 
     Values go by the names of the `bindparam`s. An insert or an update also takes one for each of `columns`.
     A row is a plain copy with an attribute for each column, so changing it stores nothing.
@@ -29,7 +30,12 @@ class Prepared(Generic[Row]):
         self._compiled: dict[str, _Compiled] = {}
 
     def all(self, **values: Any) -> list[Row]:
-        return cast(list[Row], self._send(_Compiled.fetch, values))
+        engine = db.engine
+        if engine.dialect.name != "sqlite" or (db.session.registry.has() and db.session().in_transaction()):
+            return cast(list[Row], self._in_session(_Compiled.fetch, values))
+        # SQLite's driver reads without a transaction, which would cost more than the query.
+        with closing(engine.raw_connection()) as driver:
+            return cast(list[Row], self._for(engine.dialect).fetch(driver, values))
 
     def first(self, **values: Any) -> Row | None:
         return next(iter(self.all(**values)), None)
@@ -39,24 +45,23 @@ class Prepared(Generic[Row]):
         return self.run_each([values])
 
     def run_each(self, rows: Sequence[Mapping[str, Any]]) -> int:
-        return int(self._send(_Compiled.change, rows)) if rows else 0
+        return int(self._in_session(_Compiled.change, rows)) if rows else 0
 
-    def _send(self, method: Callable[["_Compiled", Any, Any], Any], values: Any) -> Any:
+    def _for(self, dialect: Dialect) -> "_Compiled":
+        if dialect.name not in self._compiled:
+            self._compiled[dialect.name] = _Compiled(self._statement, self._columns, dialect)
+        return self._compiled[dialect.name]
+
+    def _in_session(self, method: Callable[["_Compiled", Any, Any], Any], values: Any) -> Any:
         session = db.session()
         session.flush()
         connection = session.connection()
-        dialect, driver = connection.dialect, connection.connection
-        if dialect.name not in self._compiled:
-            self._compiled[dialect.name] = _Compiled(self._statement, self._columns, dialect)
-        compiled, failure = self._compiled[dialect.name], dialect.loaded_dbapi.Error
         try:
-            return method(compiled, driver.cursor(), values)
-        except failure as error:
-            if lost := dialect.is_disconnect(error, driver, None):
+            return method(self._for(connection.dialect), connection.connection, values)
+        except DBAPIError as error:
+            if error.connection_invalidated:
                 connection.invalidate(error)
-            raise DBAPIError.instance(
-                compiled.sql, None, error, failure, connection_invalidated=lost, dialect=dialect
-            ) from error
+            raise
 
 
 class _Compiled:
@@ -65,7 +70,7 @@ class _Compiled:
     def __init__(self, statement: Statement, columns: Sequence[str], dialect: Dialect) -> None:
         compiled = statement.compile(dialect=dialect, column_keys=list(columns))
         binds = {name: bind for bind, name in compiled.bind_names.items()}
-        self.sql, self._order, self._dialect = compiled.string, compiled.positiontup, dialect
+        self._sql, self._order, self._dialect = compiled.string, compiled.positiontup, dialect
         # A column that has a default in the model must be given too, since only SQLAlchemy would fill that in.
         self._constants = {name: bind.value for name, bind in binds.items() if bind.value is not None}
         self._to_database = {
@@ -74,19 +79,33 @@ class _Compiled:
         self._selected = dict(statement.selected_columns.items()) if isinstance(statement, Select) else {}
         self._from_database: Conversions | None = None
 
-    def fetch(self, cursor: Any, values: Mapping[str, Any]) -> list[SimpleNamespace]:
-        cursor.execute(self.sql, self._parameters(values))
+    def fetch(self, driver: PoolProxiedConnection, values: Mapping[str, Any]) -> list[SimpleNamespace]:
+        try:
+            cursor = driver.cursor()
+            cursor.execute(self._sql, self._parameters(values))
+            found = cursor.fetchall()
+        except self._dialect.loaded_dbapi.Error as error:
+            raise self._as_usual(error, driver) from error
         if self._from_database is None:
             self._from_database = self._conversions(column[1] for column in cursor.description)
-        rows = [dict(zip(self._selected, cells, strict=True)) for cells in cursor.fetchall()]
+        rows = [dict(zip(self._selected, cells, strict=True)) for cells in found]
         for name, convert in self._from_database.items():
             for row in rows:
                 row[name] = convert(row[name])
         return [SimpleNamespace(**row) for row in rows]
 
-    def change(self, cursor: Any, rows: Sequence[Mapping[str, Any]]) -> Any:
-        cursor.executemany(self.sql, [self._parameters(row) for row in rows])
+    def change(self, driver: PoolProxiedConnection, rows: Sequence[Mapping[str, Any]]) -> int:
+        try:
+            cursor = driver.cursor()
+            cursor.executemany(self._sql, [self._parameters(row) for row in rows])
+        except self._dialect.loaded_dbapi.Error as error:
+            raise self._as_usual(error, driver) from error
         return cursor.rowcount
+
+    def _as_usual(self, error: Any, driver: PoolProxiedConnection) -> Exception:
+        """The error that SQLAlchemy would have raised."""
+        dialect, lost = self._dialect, self._dialect.is_disconnect(error, driver, None)
+        return DBAPIError.instance(self._sql, None, error, dialect.loaded_dbapi.Error, connection_invalidated=lost)
 
     def _parameters(self, values: Mapping[str, Any]) -> Any:
         given = {**self._constants, **values}

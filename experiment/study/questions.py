@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from statistics import fmean
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -40,6 +41,7 @@ def clean_text(raw: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
     return text
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _exact(number: float) -> Fraction:
     """The number as it was written: 0.1, and not the binary fraction nearest to it."""
     return Fraction(str(number))

@@ -78,9 +78,10 @@ def pytest_collection_finish():
 def _templates_compiled_once(tmp_path_factory):
     """Each test has an app of its own, which would spend a quarter of the test compiling the same templates."""
     cache = FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
-    cached = partial(Flask.jinja_environment, bytecode_cache=cache)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Flask, "jinja_environment", staticmethod(cached))
+        for kind in (Flask, *Flask.__subclasses__()):
+            cached = partial(kind.jinja_environment, bytecode_cache=cache)
+            patch.setattr(kind, "jinja_environment", staticmethod(cached))
         yield
 
 

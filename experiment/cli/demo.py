@@ -5,14 +5,13 @@ import sys
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.progress import Progress
 
+from experiment.cli.simulate import fill_data_folder
 from experiment.settings import Settings, SetupError
-from experiment.simulation.rehearsal import rehearse
-from experiment.web.app import create_app
 
-PARTICIPANTS = 24
+PARTICIPANTS = 48
+# In the direction of the paper's effects, and far larger, so that twelve people in a condition show them.
+EFFECTS = ("strength=0.2", "d=0.5")
 _SEED = 1
 
 
@@ -23,10 +22,7 @@ def demo(folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise SetupError(f"{folder} is not empty. Delete it, or name another folder.")
     settings = Settings(data=folder / "data")
-    with Progress(console=Console(stderr=True)) as progress:
-        task = progress.add_task("Simulated participants", total=PARTICIPANTS)
-        app = create_app(settings, rehearsal=True)
-        outcome = rehearse(app, PARTICIPANTS, _SEED, on_progress=lambda: progress.advance(task))
-    click.echo(f"Simulated {PARTICIPANTS} participants in {settings.data}: {outcome}")
+    fill_data_folder(settings, PARTICIPANTS, _SEED, effects=EFFECTS)
+    click.echo("These invented effects point the way of the paper's, and are far larger, so that few people show them.")
     report = [sys.executable, "-m", "analysis.report", "--out", str(folder / "report")]
     sys.exit(subprocess.run(report, env=settings.environment(), check=False).returncode)

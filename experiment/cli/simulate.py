@@ -1,6 +1,7 @@
 """`biaslab simulate`."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from rich.console import Console
 from rich.progress import Progress, TextColumn
 
 from experiment.cli.options import settings_with, study_option
+from experiment.settings import Settings
 from experiment.simulation.crowd import MAX_CONCURRENCY, Crowd, Load
 from experiment.simulation.rehearsal import rehearse
 from experiment.web.app import create_app
@@ -81,17 +83,16 @@ def simulate(
     elif given := [name for name in load if context.get_parameter_source(name) != ParameterSource.DEFAULT]:
         raise click.UsageError(f"{_option(given[0])} needs --url.")
     else:
-        _fill_data_folder(participants, seed, dropout, cheats, study, effects)
+        fill_data_folder(settings_with(study), participants, seed, dropout, cheats, effects)
 
 
 def _option(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _fill_data_folder(
-    participants: int, seed: int, dropout: float, cheats: float, study: Path | None, effects: tuple[str, ...]
+def fill_data_folder(
+    settings: Settings, participants: int, seed: int, dropout: float = 0, cheats: float = 0, effects: Sequence[str] = ()
 ) -> None:
-    settings = settings_with(study)
     app = create_app(settings, rehearsal=True)
     with Progress(console=Console(stderr=True)) as progress:
         task = progress.add_task("Simulated participants", total=participants)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from random import Random
 
-from experiment.steps import made_up
+from experiment.steps import made_up, population
 from experiment.steps.nudges import Nudge
 from experiment.study.parts import as_list
 from experiment.study.questions import Choice, FreeText, Likert, NumberBox, Question, Slider
@@ -90,7 +90,7 @@ class Mind:
             wrong = [option for option in question.options if (option,) != question.expect]
             return list(as_list(question.expect)) if self._passes() else [self.rng.choice(wrong)]
         several = [option for option in question.options if self.rng.random() < 0.35] if question.multiple else []
-        return several or [self.rng.choice(question.options)]
+        return several or [population.choose(question.options, self.rng)]
 
     def _number(self, question: Slider | NumberBox, item: str | None) -> float:
         if question.expect is not None:
@@ -104,7 +104,8 @@ class Mind:
             gain = IMAGE_GAIN if self.saw_images_of_items else 1
             lean = self.extremity * (gain * stereotype(item) + self.rng.gauss(0, 0.2))
             position = (min(1.0, max(-1.0, lean)) + 1) / 2
-        return question.min + round(position * (question.max - question.min) / question.step) * question.step
+        top = min(question.max, max(population.OLDEST, question.min)) if question.id == "age" else question.max
+        return question.min + round(position * (top - question.min) / question.step) * question.step
 
     def _matrix(self, question: Likert, nudge: Nudge | None) -> dict[str, str]:
         """The statements of one question share an attitude, which lasts from wave to wave."""

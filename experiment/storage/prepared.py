@@ -102,10 +102,10 @@ class _Compiled:
             raise self._as_usual(error, driver) from error
         return cursor.rowcount
 
-    def _as_usual(self, error: Any, driver: PoolProxiedConnection) -> Exception:
+    def _as_usual(self, error: Exception, driver: PoolProxiedConnection) -> Exception:
         """The error that SQLAlchemy would have raised."""
-        dialect, lost = self._dialect, self._dialect.is_disconnect(error, driver, None)
-        return DBAPIError.instance(self._sql, None, error, dialect.loaded_dbapi.Error, connection_invalidated=lost)
+        lost, failure = self._dialect.is_disconnect(cast(Any, error), driver, None), self._dialect.loaded_dbapi.Error
+        return DBAPIError.instance(self._sql, None, error, failure, connection_invalidated=lost)
 
     def _parameters(self, values: Mapping[str, Any]) -> Any:
         given = {**self._constants, **values}

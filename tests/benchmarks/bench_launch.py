@@ -1,18 +1,14 @@
 """Launch day on the bundled study and the default server, with the simulated people on the same machine.
 
-600 people arrive within a minute and work at a human pace to the end, with photographs of 300 kB, while 100 more
-uploads trickle in. The study is cut to three rounds, so that this takes a quarter of an hour: further rounds would
-bring the same requests at the same rate. Last come some very large pictures.
+1,500 people arrive within two minutes and work at a human pace for ten, with photographs of 300 kB, while 100 more
+uploads trickle in.
 """
 
 import sqlite3
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from random import Random
-
-from PIL import Image
 
 from experiment.settings import DATABASE_FILE, Settings
 from experiment.simulation.crowd import Crowd, Load
@@ -21,17 +17,14 @@ from experiment.study import read_study
 from tests.benchmarks.running import run_on_disk, serving_quietly
 from tests.benchmarks.targets import verdict
 from tests.benchmarks.usage import watching
-from tests.pictures import saved
-from tests.studies import FILLED_IN, only, study_source
+from tests.studies import FILLED_IN, study_source
 from tests.wire import Post, person_at
 
-LAUNCH = Load(participants=600, pace=1, arrival_seconds=60, picture_kb=300)
-ROUNDS = 3
+LAUNCH = Load(participants=1500, pace=1, arrival_seconds=120, picture_kb=300, stop_after_seconds=600)
 SLOW_BYTES_A_SECOND = 300
 SLOW_UPLOADS = 100
-LARGE_PICTURES = 6
 P95_MS = 300
-MEGABYTES = 500
+MEGABYTES = 600
 
 
 @contextmanager
@@ -80,17 +73,19 @@ def slow_uploads(url, study):
 def launch(folder):
     print(f"{LAUNCH.participants} people at a human pace, beside {SLOW_UPLOADS} slow uploads", flush=True)
     with (
-        rehearsing(folder, {"rounds": ROUNDS}) as (url, study),
+        rehearsing(folder, {}) as (url, study),
         watching(url) as usage,
         slow_uploads(url, study) as statuses,
     ):
         tally = Crowd(url, LAUNCH).send()
     counts = dict(ask(folder, "SELECT condition, count(*) FROM participant GROUP BY condition"))
-    [(finished,)] = ask(folder, "SELECT count(finished_at) FROM participant")
     print(f"{tally}\nBy condition: {counts}")
     print(f"The server: {usage.peak_megabytes:.0f} MB at most, {usage.cpu_seconds:.0f} s of CPU")
     return [
-        verdict("No errors, and everyone finishes", not tally.errors and finished == LAUNCH.participants),
+        verdict(
+            "No errors, and everyone gets in",
+            not tally.errors and sum(counts.values()) == LAUNCH.participants + SLOW_UPLOADS,
+        ),
         verdict(f"p95 under {P95_MS} ms", tally.milliseconds(95) < P95_MS),
         verdict("Conditions within one of each other", max(counts.values()) - min(counts.values()) <= 1),
         verdict(f"The server under {MEGABYTES} MB", usage.peak_megabytes < MEGABYTES),
@@ -98,25 +93,8 @@ def launch(folder):
     ]
 
 
-def large_pictures(folder):
-    """These have no target. They show what the largest pictures that are allowed can cost."""
-    print(f"\n{LARGE_PICTURES} pictures of 50 megapixels at once")
-    picture = Image.radial_gradient("L").resize((8160, 6120)).convert("RGB")
-    with rehearsing(folder, only("images")) as (url, study), ThreadPoolExecutor(LARGE_PICTURES) as pool:
-        for format, options in {"JPEG": {}, "PNG": {"compress_level": 1}, "WEBP": {"method": 0}}.items():
-            files = {"image": saved(picture, format, **options)}
-            people = [person_at("upload", url, study, f"{format}-{number}") for number in range(LARGE_PICTURES)]
-            start = time.perf_counter()
-            with watching(url) as usage:
-                for reply in [pool.submit(person.browser.submit, page, {}, files) for person, page in people]:
-                    reply.result()
-            print(f"{format:5}{time.perf_counter() - start:5.1f} s, the server at most {usage.peak_megabytes:,.0f} MB")
-
-
 def main(folder):
-    met = launch(folder / "launch")
-    large_pictures(folder / "large")
-    return all(met)
+    return all(launch(folder / "launch"))
 
 
 if __name__ == "__main__":

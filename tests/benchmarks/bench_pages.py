@@ -23,7 +23,7 @@ from tests.studies import FILLED_IN, study_source
 
 ROUNDS = 22
 CROWDS = (1, 20, 100)
-TARGET, AIM = 6, 10
+TARGET, AIM = 10, 15
 SLIDERS_ONLY = {
     "conditions": [{"id": "only", "label": "Only", "searches": []}],
     "analysis": {"baseline": "only"},

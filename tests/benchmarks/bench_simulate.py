@@ -10,6 +10,7 @@ from tests.benchmarks import earlier
 from tests.benchmarks.commands import run_command
 from tests.benchmarks.running import run_on_disk
 from tests.benchmarks.targets import verdict
+from tests.lab import read_csv
 
 PEOPLE, TURNS = 50, 2
 TIMES = 4
@@ -29,10 +30,13 @@ def main(folder):
     ratio = seconds[earlier.COMMIT] / seconds["today"]
     demo = run_command(commands["today"], "demo", folder / "demo")
     print(f"The demo: {demo}")
+    primary = [row for row in read_csv(folder / "demo/report/results.csv") if row["id"].startswith("primary.")]
+    shown = [float(row["estimate"]) > 0 and float(row["p"]) < 0.05 for row in primary]
     return all(
         [
             verdict(f"{TIMES} times as fast ({ratio:.2f})", ratio >= TIMES),
             verdict(f"The demo in under {DEMO_SECONDS} s", demo.seconds < DEMO_SECONDS),
+            verdict("Its four primary tests find that images strengthen the associations", shown == [True] * 4),
         ]
     )
 

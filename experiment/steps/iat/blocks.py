@@ -1,6 +1,5 @@
 """A participant's blocks of a sorting task: the stored plan, and checking what the browser sends back against it."""
 
-from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -34,9 +33,6 @@ class Response(NamedTuple):
     latency_ms: float | None
     lost_focus: bool
     input: Input | None = "keyboard"
-
-    def is_error(self, planned: Planned) -> bool | None:
-        return None if self.first_side is None else self.first_side != planned.side
 
 
 class _SentTrial(BaseModel):
@@ -108,18 +104,6 @@ def describe_block(step_id: str, number: int) -> str:
 def stimuli_of(block: IatBlock) -> list[str]:
     """The block's distinct stimuli. The page and its result name a stimulus by its place in this list."""
     return sorted({Planned(*trial).stimulus for trial in block.plan})
-
-
-def trials_of(block: IatBlock) -> Iterator[tuple[Planned, Response]]:
-    if block.responses is not None:
-        for planned, response in zip(block.plan, block.responses, strict=True):
-            yield Planned(*planned), Response(*response)
-
-
-def input_of(blocks: Iterable[IatBlock]) -> str | None:
-    """How these blocks were answered: `keyboard`, `touch` or `mixed`."""
-    used = {response.input for block in blocks for _, response in trials_of(block)} - {None}
-    return "mixed" if len(used) > 1 else next(iter(used), None)
 
 
 def count_attempt(turn: Turn[Sorting], attempt: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from experiment.simulation.rehearsal import rehearse
-from experiment.steps import made_up, search
+from experiment.steps import made_up, population, search
 from experiment.steps.mind import Mind
 from experiment.study import bundled, parse_study
 from experiment.web.app import create_app
@@ -57,9 +57,11 @@ def test_people_go_on_where_they_were_and_see_the_same_pages(source, fresh_setti
 
 
 def test_a_seed_gives_the_export_that_it_gave_in_that_release(make_lab, monkeypatch):
-    # People are simulated as they were then, when all their pictures looked alike.
+    # People are simulated as they were then, when all their pictures looked alike and any age was possible.
     monkeypatch.setattr(Mind, "response_ms", lambda mind, mean: mean * mind.rng.lognormvariate(-(0.25**2) / 2, 0.25))
     monkeypatch.setattr(made_up, "_add_patches", lambda *_: None)
+    monkeypatch.setattr(population, "choose", lambda options, rng: rng.choice(options))
+    monkeypatch.setattr(population, "OLDEST", 120)
     monkeypatch.setattr(search, "look_alike", lambda *_: False)
     then = RELEASES / "0002" / "export"
     lab = make_lab(study=then / "study.toml")

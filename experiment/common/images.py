@@ -6,6 +6,7 @@ import math
 import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import IO
 from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from experiment.common.allocator import keep_a_photographs_worth, keeping_little
 from experiment.common.appearance import appearance_of
 from experiment.common.locks import machine_lock
 from experiment.common.refusals import BadAnswer
@@ -26,6 +28,7 @@ MAX_SIDE = 1600
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "ICO")
 _JPEG_XL_SIGNATURES = (b"\xff\x0a", b"\x00\x00\x00\x0cJXL ")
 _ORDINARY_MEGAPIXELS = 5
+_ORDINARY_BYTES = 5 * 2**20
 _STRIP_ROWS = 64
 _WAIT_SECONDS = 60
 # What makes a picture upright, by its EXIF orientation.
@@ -68,21 +71,21 @@ def prepare_image(original: File, drawn: File = b"") -> PreparedImage:
     they hold up no ordinary ones, and a file is not read into memory while it waits.
     """
     ordinary, large = _decoders(os.getpid())
-    try:
-        return ordinary.submit(_prepare, original, drawn, alone=False).result()
-    except _NeedsMoreRoom:
-        pass  # The traceback holds the file's bytes, so the wait comes after this block.
+    if not _ORDINARY_BYTES < _length(original) <= MAX_BYTES:
+        with suppress(_NeedsMoreRoom):  # Its traceback holds the file's bytes, so the wait comes after this block.
+            return ordinary.submit(_prepare, original, drawn, alone=False).result()
     return large.submit(_prepare_alone, original, drawn).result()
 
 
 @cache
 def _decoders(process_id: int) -> tuple[ThreadPoolExecutor, ThreadPoolExecutor]:
     """This process's two decoding threads. There are no more, since the allocator keeps freed memory for each."""
+    keep_a_photographs_worth()
     return ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
 
 def _prepare_alone(original: File, drawn: File) -> PreparedImage:
-    with machine_lock(Path(__file__), _WAIT_SECONDS):  # any file would do that all workers know
+    with machine_lock(Path(__file__), _WAIT_SECONDS), keeping_little():  # any file would do that all workers know
         return _prepare(original, drawn, alone=True)
 
 
@@ -99,10 +102,14 @@ def _prepare(original: File, drawn: File, *, alone: bool) -> PreparedImage:
     return PreparedImage(jpeg.getvalue(), digest, len(data), drawn_format or found, min(flat.size), appearance_of(flat))
 
 
+def _length(file: File) -> int:
+    return len(file) if isinstance(file, bytes) else file.seek(0, os.SEEK_END)
+
+
 def _read(file: File) -> bytes:
     if isinstance(file, bytes):
         return file
-    size = file.seek(0, os.SEEK_END)
+    size = _length(file)
     file.seek(0)
     return file.read(min(size, MAX_BYTES + 1))  # one byte past the limit is enough to refuse a file
 
@@ -115,11 +122,16 @@ def _browser_format(data: bytes) -> str | None:
 
 def _decode(data: bytes, *, alone: bool) -> tuple[Image.Image, str]:
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            found = str(image.format)
-            if _is_large(image) and not alone:
-                raise _NeedsMoreRoom
-            flat = _flatten(image, data)
+        image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
+        found, size, metadata = str(image.format), image.size, image.info
+        is_large = math.prod(size) > _ORDINARY_MEGAPIXELS * 10**6
+        if is_large and not alone:
+            raise _NeedsMoreRoom
+        if is_large and found == "WEBP":
+            del image  # which holds a copy of the file
+            image = _shrunken_webp(data, MAX_SIDE / max(size))
+            image.info = metadata
+        flat = _flatten(image)
     except Image.DecompressionBombError:
         raise BadAnswer("error_image_pixels", limit=MAX_MEGAPIXELS) from None
     except UnidentifiedImageError:
@@ -131,15 +143,12 @@ def _decode(data: bytes, *, alone: bool) -> tuple[Image.Image, str]:
     return flat, found
 
 
-def _is_large(image: Image.Image) -> bool:
-    return image.width * image.height > _ORDINARY_MEGAPIXELS * 10**6
-
-
-def _flatten(image: Image.Image, data: bytes) -> Image.Image:
+def _flatten(image: Image.Image) -> Image.Image:
     """The picture as a browser would show it on a white page, without its metadata."""
-    pixels = _pixels(image, data)
+    image.draft(None, _divided(image.size, max(image.size) / MAX_SIDE))
+    image.load()
     turn = _TURNS.get(_orientation(image))
-    flat = _reduced_on_white(pixels, max(1, max(pixels.size) // MAX_SIDE))
+    flat = _reduced_on_white(image, max(1, max(image.size) // MAX_SIDE))
     if max(flat.size) > MAX_SIDE:
         width, height = (max(1, round(side * MAX_SIDE / max(flat.size))) for side in flat.size)
         # Pillow's filter for shrinking, which takes little over half the time of its default.
@@ -148,17 +157,8 @@ def _flatten(image: Image.Image, data: bytes) -> Image.Image:
     return flat if turn is None else flat.transpose(turn)
 
 
-def _pixels(image: Image.Image, data: bytes) -> Image.Image:
-    """Decode the first frame. A decoder that can shrink it meanwhile does so, to no less than is needed."""
-    if image.format == "WEBP" and _is_large(image):
-        return _shrunken_webp(data, MAX_SIDE / max(image.size))
-    image.draft(None, _divided(image.size, max(image.size) / MAX_SIDE))
-    image.load()
-    return image
-
-
 def _shrunken_webp(data: bytes, scale: float) -> Image.Image:
-    """Pillow would hold four copies of it at its full size."""
+    """Its first frame, shrunk while it is decoded. Pillow would hold four copies of it at its full size."""
     import pyvips  # here, since most servers never meet such a file, and it takes 12 MB
 
     pyvips.cache_set_max(0)  # or it would keep people's pictures in memory

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
+import httpx
 from sqlalchemy import select
 
 from experiment.common.clock import REHEARSAL_TIME_HEADER
 from experiment.export.bundle import write_folder
 from experiment.simulation.browser import read_page
 from experiment.simulation.person import Person
-from experiment.simulation.rehearsal import local_browser
+from experiment.simulation.remote import HttpBrowser
 from experiment.storage.database import db, writing
 from experiment.storage.models import Answer
 from experiment.storage.rehearsal import mark_rehearsal
@@ -25,6 +26,12 @@ PASSWORD = "a password for tests"
 def read_csv(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def local_browser(app):
+    # https, or else a deployment's secure cookies would not be sent back.
+    root = "https://localhost"
+    return HttpBrowser(httpx.Client(transport=httpx.WSGITransport(app), base_url=root, headers={"Referer": root}))
 
 
 class Visitor:

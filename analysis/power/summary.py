@@ -67,7 +67,7 @@ def _finishers(assumptions: Assumptions, size: int) -> int:
 
 
 def _headline(assumptions: Assumptions, curve: Curve, pay: Pay, effects: int) -> str:
-    goal = "the effect" if effects == 1 else f"all {effects} effects"
+    goal = {1: "the effect", 2: "both effects"}.get(effects, f"all {effects} effects")
     sentences = []
     for target in TARGETS:
         if (size := curve.needed(ALL, target)) is None:

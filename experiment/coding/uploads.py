@@ -139,9 +139,9 @@ class CodedUploads:
         self._conditions = {scheme.name: set(_conditions(study, scheme.job)) for scheme in self.schemes}
 
     @cached_property
-    def _results(self) -> dict[tuple[str, str], str | None]:
-        query = select(Item.job, Item.key, Item.result).where(Item.job.in_(self._conditions), Item.result.is_not(None))
-        return {(job, key): result for job, key, result in db.session.execute(query)}
+    def _results(self) -> dict[str, dict[str, str | None]]:
+        query = select(Item.key, Item.result).where(Item.result.is_not(None)).execution_options(yield_per=2000)
+        return {job: dict(iter(db.session.execute(query.where(Item.job == job)).tuples())) for job in self._conditions}
 
     def _covers(self, scheme: Scheme, condition: str, upload: Upload) -> bool:
         return (
@@ -158,7 +158,7 @@ class CodedUploads:
     def result(self, scheme: Scheme, condition: str, upload: Upload | None) -> str | None:
         """One job's result, as it is stored."""
         covered = upload and self._covers(scheme, condition, upload)
-        return self._results.get((scheme.name, _key(upload))) if upload and covered else None
+        return self._results[scheme.name].get(_key(upload)) if upload and covered else None
 
     def measures(self, condition: str, upload: Upload | None) -> dict[str, float | str | None]:
         """The results that it has, by their names JOB_QUESTION."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-import httpx
 from flask import Flask
 from sqlalchemy import select
 
@@ -17,7 +16,6 @@ from experiment.simulation.coder import Coded, code_open_jobs
 from experiment.simulation.effects import Effect, for_coders, nudges_for, read_effects
 from experiment.simulation.local import LocalBrowser
 from experiment.simulation.person import NoRoom, Person, fewest_pages
-from experiment.simulation.remote import HttpBrowser
 from experiment.storage.database import db
 from experiment.storage.models import Participant
 from experiment.storage.rehearsal import mark_rehearsal
@@ -42,9 +40,8 @@ class Outcome:
     coded: Coded = field(default_factory=Coded)
 
     def __str__(self) -> str:
-        sentences = [
-            f"{self.finished} finished, {self.dropped_out} dropped out, {self.followed_up} came back for the follow-up."
-        ]
+        returned = f", {self.followed_up} came back for the follow-up" if self.followed_up else ""
+        sentences = [f"{self.finished} finished, {self.dropped_out} dropped out{returned}."]
         if self.scripts:
             sentences.append(f"{self.scripts} of those sent were scripts.")
         if self.screened_out:
@@ -54,14 +51,6 @@ class Outcome:
         if self.coded.coders:
             sentences.append(str(self.coded))
         return " ".join([*sentences, *map(str, self.effects)])
-
-
-def local_browser(app: Flask, simulated_time: float | None = None) -> HttpBrowser:
-    # https, or else a deployment's secure cookies would not be sent back; CSRF protection then wants a referrer.
-    root = "https://localhost"
-    return HttpBrowser(
-        httpx.Client(transport=httpx.WSGITransport(app), base_url=root, headers={"Referer": root}), simulated_time
-    )
 
 
 @collecting_rarely()

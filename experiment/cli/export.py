@@ -1,5 +1,7 @@
 """`biaslab export`."""
 
+import os
+import sys
 from pathlib import Path
 
 import click
@@ -7,6 +9,7 @@ import click
 from experiment.common.garbage import collecting_rarely
 from experiment.export.bundle import MISSING_FILE, write_folder
 from experiment.export.public.files import write_public
+from experiment.operations.children import NICENESS
 from experiment.settings import Settings
 from experiment.storage.site import is_rehearsal
 from experiment.web.app import open_app
@@ -23,6 +26,7 @@ def export(out: Path, public: bool, coarsen: tuple[str, ...], omit: tuple[str, .
     if (coarsen or omit) and not public:
         raise click.UsageError("--coarsen and --omit need --public.")
     with collecting_rarely(), open_app(Settings.from_environment()).app_context():
+        _give_way()
         try:
             warnings = write_public(out, coarsen=coarsen, omit=omit) if public else _write_all(out)
         except OSError as error:
@@ -33,6 +37,12 @@ def export(out: Path, public: bool, coarsen: tuple[str, ...], omit: tuple[str, .
         click.echo(f"Warning: {warning}", err=True)
     if public:
         click.echo(f"Before you publish it, read {out / 'README.md'}, and the texts and addresses in study.toml.")
+
+
+def _give_way() -> None:
+    """To participants, as the console's export does."""
+    if sys.platform != "win32":
+        os.nice(max(0, NICENESS - os.nice(0)))
 
 
 def _write_all(out: Path) -> list[str]:

@@ -21,7 +21,7 @@ from experiment.study.timeline import Placed
 
 Given = tuple[Answer, Question, Value]
 
-_BATCH = 50
+_BATCH = 25
 
 
 @dataclass

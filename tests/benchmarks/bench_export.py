@@ -27,6 +27,7 @@ TIMES_FASTER = 4
 COMMAND_MEGABYTES = 200
 SERVER_GROWTH_MEGABYTES = 150
 P95_MS = 150
+QUIET_SECONDS = 20
 # As many requests a second as some 300 real people make.
 OTHERS = Load(participants=1000, concurrency=30, pace=0.1, arrival_seconds=5, picture_kb=300)
 
@@ -78,6 +79,13 @@ def beside_earlier(folder, settings, participants):
     return verdict(f"  {ratio:.2f} times less processor time; at least {TIMES_FASTER}", ratio >= TIMES_FASTER)
 
 
+def without_an_export(url):
+    """Not a target. It shows how much of the others' wait is the machine's own."""
+    with others_taking_part(url) as tally:
+        time.sleep(QUIET_SECONDS)
+    print(f"Without an export: {len(tally.seconds[EVERYTHING]):,} requests, p95 {tally.milliseconds(95):.0f} ms")
+
+
 def as_folder(url, settings, out, participants):
     with others_taking_part(url) as tally:
         cost = run_command(BIASLAB, "export", "--out", out, **environment_for(settings.data))
@@ -115,6 +123,7 @@ def main(folder):
     settings = large_study(folder / "data", participants)
     met = [beside_earlier(folder, settings, participants)]
     with serving_quietly(settings) as url:
+        without_an_export(url)
         met += as_folder(url, settings, folder / "export", participants)
         met += as_zip(url, folder / "export.zip", participants)
     return all(met)

@@ -82,10 +82,14 @@ def coder_rows(job_name: str, page: int) -> list[CoderRow]:
     coders = db.session.scalars(query.limit(CODERS_A_PAGE).offset(CODERS_A_PAGE * (page - 1))).all()
     listed = Label.coder_id.in_([coder.id for coder in coders])
     theirs = listed & Label.value.is_not(None)
-    reports = Counter(db.session.scalars(select(Label.coder_id).where(listed, Label.value.is_(None))))
+    reports: Counter[int] = Counter()
     seconds: dict[int, list[float | None]] = defaultdict(list)
-    for coder_id, taken in db.session.execute(select(Label.coder_id, Label.seconds).where(theirs)):
-        seconds[coder_id].append(taken)
+    labels = select(Label.coder_id, Label.value, Label.seconds).where(listed)
+    for coder_id, value, taken in db.session.connection().execute(labels).all():
+        if value is None:
+            reports[coder_id] += 1
+        else:
+            seconds[coder_id].append(taken)
     pairs = (
         select(Label.coder_id, Label.value, _Other.value, func.count())
         .join(_Other, (_Other.item_id == Label.item_id) & (_Other.id != Label.id))
@@ -93,7 +97,7 @@ def coder_rows(job_name: str, page: int) -> list[CoderRow]:
         .group_by(Label.coder_id, Label.value, _Other.value)
     )
     compared = defaultdict(list)
-    for coder_id, own, other, count in db.session.execute(pairs):
+    for coder_id, own, other, count in db.session.execute(pairs).all():
         compared[coder_id].append((own, other, count))
     rows, scheme = [], scheme_of(job_name)
     for coder in coders:

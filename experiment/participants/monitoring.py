@@ -62,23 +62,19 @@ def overview(study: Study) -> Overview:
         )
         for condition in study.conditions
     }
-    people = db.session.execute(
-        select(
-            Participant.condition,
-            state_of(study).label("state"),
-            Participant.step,
-            Participant.consented_at,
-            Participant.finished_at,
-            Participant.waves_finished,
-            Participant.withdrawal_requested_at.is_not(None).label("leaving"),
-        ).where(~Participant.preview)
-    ).all()
-    for person in people:
-        states = conditions[person.condition].states
-        states[person.state] += 1
-        states.update(f"wave {wave}" for wave in range(2, person.waves_finished + 1))
-    stopped = Counter(PageName.parse(person.step)._replace(retry=False) for person in people if person.state == "idle")
-    durations = [(person.finished_at - person.consented_at).total_seconds() for person in people if person.finished_at]
+    stopped: Counter[PageName] = Counter()
+    people = (
+        select(Participant.condition, state_of(study).label("state"), Participant.step, Participant.waves_finished)
+        .where(~Participant.preview)
+        .subquery()
+    )
+    for condition, state, step, waves, count in db.session.execute(select(people, func.count()).group_by(*people.c)):
+        conditions[condition].states.update({state: count, **{f"wave {wave}": count for wave in range(2, waves + 1)}})
+        if state == "idle":
+            stopped[PageName.parse(step)._replace(retry=False)] += count
+    query = select(Participant.consented_at, Participant.finished_at, Participant.withdrawal_requested_at)
+    times = db.session.connection().execute(query.where(~Participant.preview)).all()
+    durations = [(finished - consented).total_seconds() for consented, finished, _ in times if finished]
     minutes = median(durations) / 60 if durations else None
     flagged = flags_on_finishing().values()
     flags = Counter(flag for raised in flagged for flag in raised)
@@ -86,8 +82,8 @@ def overview(study: Study) -> Overview:
         conditions=list(conditions.values()),
         total=ConditionCounts("All", row.target, sum((counts.states for counts in conditions.values()), Counter())),
         absent=Counter(dict(db.session.execute(select(Absence.reason, func.count()).group_by(Absence.reason)).all())),
-        consent_times=sorted(person.consented_at for person in people),
-        finish_times=sorted(person.finished_at for person in people if person.finished_at),
+        consent_times=sorted(consented for consented, _, _ in times),
+        finish_times=sorted(finished for _, finished, _ in times if finished),
         stopped_at=[
             (describe(study, name), stopped[name])
             for name in (every_page(study, 1) if stopped else ())
@@ -95,7 +91,7 @@ def overview(study: Study) -> Overview:
         ],
         median_minutes=minutes,
         hourly_pay=study.recruitment.reward * 60 / minutes if minutes and study.recruitment.reward else None,
-        withdrawal_requests=sum(person.leaving for person in people),
+        withdrawal_requests=sum(asked is not None for _, _, asked in times),
         flags={flag: flags[flag] for flag in FLAGS if flags[flag]},
         automated=sum(not AUTOMATION.keys().isdisjoint(raised) for raised in flagged),
     )

@@ -45,6 +45,20 @@ SLIDERS = SLIDERS_ONLY | {"conditions": CONDITIONS, "analysis": {"baseline": "fi
 SET_UPS = {"one, SQLite": (1, False), "one, PostgreSQL": (1, True), "two, PostgreSQL": (2, True)}
 
 
+class Persistent(Client):
+    """Like a real page, it sends again what an overloaded server has put off with 503. Those are counted."""
+
+    put_off = 0
+
+    async def _exchange(self, *request):
+        for _ in range(10):
+            reply = await super()._exchange(*request)
+            if reply[0] != 503:
+                break
+            self.put_off += 1
+        return reply
+
+
 @contextmanager
 def servers(folder, changes, count, shared):
     """Yields their addresses and their study, inside the context of an app on the same data."""
@@ -75,8 +89,8 @@ async def all_submit(clients, answers):
 
 
 async def take_part(urls, people):
-    """Returns the consents a second, the pages a second, the seconds of each page, and the servers' CPU for them."""
-    clients = [Client(urls[number % len(urls)]) for number in range(people)]
+    """Returns the consents and the pages a second, each page's seconds, the servers' CPU for them, and the 503s."""
+    clients = [Persistent(urls[number % len(urls)]) for number in range(people)]
     await asyncio.gather(*(client.open(f"/?PROLIFIC_PID={secrets.token_hex(12)}") for client in clients))
     start = time.perf_counter()
     await all_submit(clients, {"choice": "agree"})
@@ -89,21 +103,21 @@ async def take_part(urls, people):
         usages, start = [stack.enter_context(watching(url)) for url in urls], time.perf_counter()
         seconds = np.concatenate(await asyncio.gather(*(answer_rounds(c, "answer_rating", ROUNDS) for c in clients)))
         pages = len(seconds) / (time.perf_counter() - start)
-    return consents, pages, seconds, sum(usage.cpu_seconds for usage in usages)
+    return consents, pages, seconds, sum(usage.cpu_seconds for usage in usages), sum(c.put_off for c in clients)
 
 
 def sliders(name, folder, *set_up):
     with servers(folder, SLIDERS, *set_up) as (urls, _):
         warming = 4 * len(urls)
         asyncio.run(take_part(urls, warming))
-        consents, pages, seconds, cpu = asyncio.run(take_part(urls, PEOPLE))
+        consents, pages, seconds, cpu, put_off = asyncio.run(take_part(urls, PEOPLE))
         others = "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database()"
         connections = "" if is_sqlite() else db.session.scalar(text(others))
         rows = db.session.execute(select(Answer.round, Answer.answers).where(Answer.step == "rating"))
         stored = Counter((number, answers["rating"]) for number, answers in rows)
         conditions = Counter(db.session.scalars(select(Participant.condition)))
     times = f"{1000 * np.percentile(seconds, 95):8.0f}{1000 * cpu / len(seconds):15.1f}"
-    print(f"{name:17}{consents:11.0f}{pages:9.0f}{times}{connections:>13}", flush=True)
+    print(f"{name:17}{consents:11.0f}{pages:9.0f}{times}{put_off:6}{connections:>13}", flush=True)
     everyone = PEOPLE + warming
     return (
         stored == {(number, number / 100): everyone for number in range(1, ROUNDS + 1)},
@@ -123,7 +137,7 @@ def pictures(name, folder, *set_up):
 
 def main(folder):
     print(f"{PEOPLE} people at once. The CPU is the servers' own, without PostgreSQL's.")
-    print(f"{'servers':17}{'consents/s':>11}{'pages/s':>9}{'p95 ms':>8}{'CPU ms a page':>15}{'connections':>13}")
+    print("servers           consents/s  pages/s  p95 ms  CPU ms a page  503s  connections")
     checks = [sliders(name, folder / "sliders" / name, *set_up) for name, set_up in SET_UPS.items()]
     kept = [pictures(name, folder / "pictures" / name, *set_up) for name, set_up in SET_UPS.items()]
     whole, balanced = map(all, zip(*checks, strict=True))

@@ -141,7 +141,7 @@ class CodedUploads:
     @cached_property
     def _results(self) -> dict[str, dict[str, str | None]]:
         query = select(Item.key, Item.result).where(Item.result.is_not(None)).execution_options(yield_per=2000)
-        return {job: dict(iter(db.session.execute(query.where(Item.job == job)).tuples())) for job in self._conditions}
+        return {job: dict(iter(db.session.execute(query.where(Item.job == job)))) for job in self._conditions}
 
     def _covers(self, scheme: Scheme, condition: str, upload: Upload) -> bool:
         return (

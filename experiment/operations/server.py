@@ -6,6 +6,7 @@ import socket
 import sys
 from wsgiref.types import WSGIApplication
 
+from experiment.operations.turns import TakingTurns
 from experiment.settings import SetupError
 
 
@@ -22,6 +23,7 @@ def check_free(host: str, port: int) -> None:
 
 def run_server(app: WSGIApplication, address: str) -> None:
     """The app must hold no connection to a database, since one cannot be shared across a fork."""
+    app = TakingTurns(app)
     gc.freeze()  # or each full collection would pause a worker to look through every library again
     if sys.platform == "win32":
         run_waitress(app, address)

@@ -1,0 +1,31 @@
+"""Letting a worker's requests take turns.
+
+Python runs one thread at a time, and changes between them at every statement sent to the database. So requests that
+run side by side each take twice the processor time, and the one that has the write lock waits for all the others.
+"""
+
+import threading
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+# Most requests are done by then. One that is not, such as a slow upload, goes on beside those that follow it.
+TURN_SECONDS = 0.015
+
+
+class TakingTurns:
+    """A request begins when the one before it has ended, or has had its turn."""
+
+    def __init__(self, app: WSGIApplication, seconds: float = TURN_SECONDS) -> None:
+        self._app, self._seconds, self._queue = app, seconds, threading.Lock()
+        self._last_ended = threading.Event()
+        self._last_ended.set()
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        ended = threading.Event()
+        with self._queue:
+            self._last_ended.wait(self._seconds)
+            self._last_ended = ended
+        try:
+            return self._app(environ, start_response)
+        finally:
+            ended.set()

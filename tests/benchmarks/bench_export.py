@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from experiment.simulation.crowd import Crowd, Load
-from experiment.simulation.tally import EVERYTHING
 from tests.benchmarks import earlier
 from tests.benchmarks.commands import run_command, watching_for
 from tests.benchmarks.large_study import PARTICIPANTS, earlier_large_study, environment_for, large_study, signed_in
@@ -27,7 +26,9 @@ TIMES_FASTER = 4
 COMMAND_MEGABYTES = 200
 SERVER_GROWTH_MEGABYTES = 150
 P95_MS = 150
-QUIET_SECONDS = 20
+QUIET_SECONDS = 45
+# The whole crowd arrives in one burst, at a server that has just started. That is left out.
+ARRIVAL_SECONDS = 15
 # As many requests a second as some 300 real people make.
 OTHERS = Load(participants=1000, concurrency=30, pace=0.1, arrival_seconds=5, picture_kb=300)
 
@@ -38,6 +39,8 @@ def others_taking_part(url):
     with ThreadPoolExecutor(1) as background:
         sent = background.submit(crowd.send)
         try:
+            time.sleep(ARRIVAL_SECONDS)
+            crowd.tally.seconds.clear()
             yield crowd.tally
         finally:
             crowd.stop()
@@ -45,9 +48,8 @@ def others_taking_part(url):
 
 
 def study_went_on(tally):
-    requests, p95 = len(tally.seconds[EVERYTHING]), tally.milliseconds(95)
-    print(f"  meanwhile {requests:,} requests: p95 {p95:.0f} ms, slowest {tally.milliseconds(100):,.0f} ms")
-    return verdict(f"  no errors, and p95 under {P95_MS} ms", not tally.errors and p95 < P95_MS)
+    print(tally)
+    return verdict(f"  no errors, and p95 under {P95_MS} ms", not tally.errors and tally.milliseconds(95) < P95_MS)
 
 
 def is_whole(open_file, names, participants):
@@ -83,7 +85,7 @@ def without_an_export(url):
     """Not a target. It shows how much of the others' wait is the machine's own."""
     with others_taking_part(url) as tally:
         time.sleep(QUIET_SECONDS)
-    print(f"Without an export: {len(tally.seconds[EVERYTHING]):,} requests, p95 {tally.milliseconds(95):.0f} ms")
+    print(f"Without an export:\n{tally}")
 
 
 def as_folder(url, settings, out, participants):
@@ -99,8 +101,9 @@ def as_folder(url, settings, out, participants):
 
 
 def as_zip(url, out, participants):
-    client, start = signed_in(url), time.perf_counter()
+    client = signed_in(url)
     with others_taking_part(url) as tally, watching(url) as usage, watching_for("experiment.live") as child:
+        start = time.perf_counter()
         with client.stream("GET", "/console/export.zip") as response, out.open("wb") as file:
             file.writelines(response.raise_for_status().iter_bytes())
         seconds = time.perf_counter() - start

@@ -18,15 +18,12 @@ from tests.server import BIASLAB, Server
 from tests.whole_lab import Member
 
 IDLE, OPENED = 200, 20
-# The whole crowd arrives at once, at a study that is not yet open. That is left out.
-ARRIVAL_SECONDS, SECONDS = 15, 45
+SECONDS = 45
 P95_MS = 300
 
 
 def p95_of_a_crowd(url, what):
     with others_taking_part(url) as tally:
-        time.sleep(ARRIVAL_SECONDS)
-        tally.seconds.clear()
         time.sleep(SECONDS)
     requests, p95 = len(tally.seconds[EVERYTHING]), tally.milliseconds(95)
     print(f"{what}: {requests:,} requests, median {tally.milliseconds(50):.0f} ms, p95 {p95:.0f} ms")

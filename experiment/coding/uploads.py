@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cached_property, lru_cache
-from sys import intern
 from typing import NamedTuple
 
 from sqlalchemy import (
@@ -140,13 +139,9 @@ class CodedUploads:
         self._conditions = {scheme.name: set(_conditions(study, scheme.job)) for scheme in self.schemes}
 
     @cached_property
-    def _results(self) -> dict[str, dict[str, str]]:
-        """Most results are one of a few texts, so one copy of each is kept."""
+    def _results(self) -> dict[str, dict[str, str | None]]:
         query = select(Item.key, Item.result).where(Item.result.is_not(None)).execution_options(yield_per=2000)
-        return {
-            job: {key: intern(str(result)) for key, result in db.session.execute(query.where(Item.job == job))}
-            for job in self._conditions
-        }
+        return {job: dict(iter(db.session.execute(query.where(Item.job == job)))) for job in self._conditions}
 
     def _covers(self, scheme: Scheme, condition: str, upload: Upload) -> bool:
         return (

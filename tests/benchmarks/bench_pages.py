@@ -57,8 +57,7 @@ class Rival:
 
     def __init__(self, name, url, join, field):
         self.name, self.url, self.join, self.field, self.runs = name, url, join, field, defaultdict(list)
-        asyncio.run(self._crowd(1))
-        self.runs.clear()
+        asyncio.run(self._crowd(1))  # to warm it up
 
     def serve(self, participants):
         self.runs[participants].append(asyncio.run(self._crowd(participants)))

@@ -170,15 +170,11 @@ def _measures(study: Study) -> Iterator[Measure]:
             elif isinstance(step, Sorting):
                 yield replace(measure, source="task", scale=(0, 1))
             else:
-                pools = {each.step.stimuli for each in places if isinstance(each.step, Show)}
-                counted = frozenset(
-                    row.id
-                    for pool in map(study.stimuli.__getitem__, pools)
-                    for attribute, value in pool.categories
-                    if declared.key == f"picked_{attribute}_{value}"
-                    for row in pool.rows
-                    if row.value_of(attribute) == value
-                )
+                assert isinstance(step, Show)
+                attribute, value = step.picks(study)[declared.key]
+                pools = (study.stimuli[each.step.stimuli] for each in places if isinstance(each.step, Show))
+                rows = (row for pool in pools if attribute in pool.attributes for row in pool.rows)
+                counted = frozenset(row.id for row in rows if row.value_of(attribute) == value)
                 yield replace(measure, source="pick", scale=(0, 1), stimuli=counted)
 
 

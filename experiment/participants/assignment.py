@@ -5,6 +5,7 @@ time, that is a permuted block. Call these inside `writing()`, with the site loc
 """
 
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from random import Random, SystemRandom
@@ -19,7 +20,7 @@ from experiment.storage.models import Deck, Participant, Site
 from experiment.storage.site import installed
 from experiment.study import Study
 from experiment.study.factors import Condition
-from experiment.study.hands import Need, least_dealt
+from experiment.study.hands import Need, all_different, least_dealt
 
 # Recruiters' words for someone who gave their place back or ran out of time.
 GONE_STATUSES = ("RETURNED", "TIMED-OUT")
@@ -101,12 +102,20 @@ def _refill(study: Study, rng: Random) -> tuple[Condition, None]:
 
 def _draw(study: Study, condition: Condition, token: str, rng: Random, *, counted: bool) -> Participant:
     hands: dict[str, list[str]] = {}
+    spare: dict[str, Deck] = {}
 
     def deal_all(deals: Iterable[Deal]) -> None:
+        piles: dict[str, list[tuple[Deal, Deck]]] = {}
         for deal in deals:
             if deal.hand not in hands:
-                deck = _deck(_deck_name(deal.hand, condition)) if counted else Deck(counts={})
-                hands[deal.hand] = _deal(deck, deal.needs, rng)
+                name = _deck_name(deal.hand, condition)
+                deck = _deck(name) if counted else spare.setdefault(name, Deck(counts={}))
+                if deal.pile:
+                    piles.setdefault(deal.pile, []).append((deal, deck))
+                else:
+                    hands[deal.hand] = _deal(deck, deal.needs, rng)
+        for pile in piles.values():
+            hands.update(_deal_pile(pile, rng))
 
     deal_all(structure_deals(study, condition.id))
     pseudonym, seed = _pseudonym(rng), rng.getrandbits(52)
@@ -136,8 +145,28 @@ def _deck(name: str) -> Deck:
     return deck
 
 
-def _deal(deck: Deck, needs: Sequence[Need], rng: Random) -> list[str]:
-    hand = least_dealt(deck.counts, needs, rng)
+def _deal(deck: Deck, needs: Sequence[Need], rng: Random, seen: Counter[str] | None = None) -> list[str]:
+    """Deal one hand. Cards that the participant has `seen` least come before those that were dealt least."""
+    counts = deck.counts
+    if seen:
+        above_all = max(counts.values(), default=0) + 1
+        counts = counts | {card: counts.get(card, 0) + times * above_all for card, times in seen.items()}
+    hand = least_dealt(counts, needs, rng)
     assert hand is not None, "the study's check has proved that every draw can be met"
+    return _count(deck, hand)
+
+
+def _deal_pile(pile: Sequence[tuple[Deal, Deck]], rng: Random) -> dict[str, list[str]]:
+    """Deal hands that share no card. If there are too few for that, each gets those that were seen least so far."""
+    if apart := all_different([(deck.counts, deal.needs) for deal, deck in pile], rng):
+        return {deal.hand: _count(deck, hand) for (deal, deck), hand in zip(pile, apart, strict=True)}
+    hands, seen = {}, Counter[str]()
+    for deal, deck in pile:
+        hands[deal.hand] = _deal(deck, deal.needs, rng, seen)
+        seen.update(hands[deal.hand])
+    return hands
+
+
+def _count(deck: Deck, hand: list[str]) -> list[str]:
     deck.counts = deck.counts | {card: deck.counts.get(card, 0) + 1 for card in hand}
     return hand

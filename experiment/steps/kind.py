@@ -41,13 +41,15 @@ class Deal:
 
     They are kept under the name `hand`, whose part before any slash names the deck. A hand is dealt only once, so
     pages that name the same one share it. Lower ranks are dealt first, which keeps the draws of a seed as they were.
-    With `labels`, the experimenter can choose the card for a preview.
+    With `labels`, the experimenter can choose the card for a preview. Hands from one `pile` share no card, if there
+    are enough.
     """
 
     hand: str
     needs: Sequence[Need]
     rank: int = 9
     labels: Mapping[str, str] = field(default_factory=dict)
+    pile: str | None = None
 
 
 def _nothing() -> None:

@@ -37,8 +37,9 @@ class ShowKind(Kind[Show]):
         return super().seconds(study, page) + count * (_SECONDS_A_STIMULUS + words / 3.5)
 
     def deals(self, study: Study, page: Page[Show]) -> Iterable[Deal]:
-        needs = page.step.needs(study.stimuli[page.step.stimuli], page.item)
-        return [Deal(_hand(page.step, page.wave, page.round), needs)]
+        step = page.step
+        needs = step.needs(study.stimuli[step.stimuli], page.item)
+        return [Deal(_hand(step, page.wave, page.round), needs, pile=step.stimuli if step.draw else None)]
 
     def view(self, turn: Turn[Show]) -> dict[str, Any]:
         return {"stimuli": _stimuli(turn), "picks": turn.step.pick and not turn.page.retry}
@@ -63,14 +64,11 @@ class ShowKind(Kind[Show]):
     def measure(self, study: Study, step: Show, record: Record, wave: int) -> Iterable[Measured]:
         pool = study.stimuli[step.stimuli]
         # A value that only another condition's pool has was not picked here, which is 0 and not missing.
-        versions = study.versions_of(study.steps_like(Show)[step.id])
-        categories = {
-            pair for each in versions for pair in study.stimuli[each.stimuli].categories if pair[0] in pool.attributes
-        }
+        picks = {key: pair for key, pair in step.picks(study).items() if pair[0] in pool.attributes}
         for row in record.answers:
             if (row.wave, row.step) == (wave, step.id) and row.picked:
-                for attribute, value in categories:
-                    yield f"picked_{attribute}_{value}", int(pool.by_id[row.picked].value_of(attribute) == value)
+                for key, (attribute, value) in picks.items():
+                    yield key, int(pool.by_id[row.picked].value_of(attribute) == value)
 
     def tables(self, study: Study) -> Iterable[Table[Any]]:
         columns: list[Column[_Shown]] = [
@@ -95,8 +93,9 @@ def _simulated_pick(actor: Actor, step: Show, choices: int) -> int:
     place, name = actor.mind.rng.randrange(choices), actor.page_name
     for pool in (actor.study.stimuli[each.stimuli] for each in actor.study.versions_of(step)):
         hand = actor.mind.hands.get(_hand(step, name.wave, name.number), [])
-        for attribute, value in pool.categories if hand and set(hand) <= pool.by_id.keys() else ():
-            if nudge := actor.nudge(f"picked_{attribute}_{value}"):
+        picks = step.picks(actor.study) if hand and set(hand) <= pool.by_id.keys() else {}
+        for key, (attribute, value) in picks.items():
+            if attribute in pool.attributes and (nudge := actor.nudge(key)):
                 matches = [float(pool.by_id[card].value_of(attribute) == value) for card in hand]
                 return nudge.move(place, actor.mind.rng.sample(range(choices), choices), matches.__getitem__)
     return place

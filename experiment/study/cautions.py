@@ -1,7 +1,9 @@
 """Warnings: what a valid study file probably does not mean."""
 
 from collections.abc import Iterator
+from random import Random
 
+from experiment.study.hands import least_dealt
 from experiment.study.kinds import Show
 from experiment.study.model import Study
 from experiment.study.steps import Order, Repeat
@@ -12,7 +14,7 @@ from iat.tables import listing
 
 def cautions(study: Study) -> list[str]:
     """A line for each warning, with its key and its cause."""
-    return [*_late_measures(study), *_unasked_questions(study), *_undrawn_stimuli(study)]
+    return [*_late_measures(study), *_unasked_questions(study), *_undrawn_stimuli(study), *_repeated_stimuli(study)]
 
 
 def _late_measures(study: Study) -> Iterator[str]:
@@ -78,3 +80,17 @@ def _undrawn_stimuli(study: Study) -> Iterator[str]:
     for key, pool in study.stimuli.items():
         if left := [row.id for row in pool.rows if row.id not in eligible[key]]:
             yield f"stimuli.{key}: no step can draw {listing(left)}; check the spelling of their items and attributes"
+
+
+def _repeated_stimuli(study: Study) -> list[str]:
+    """Name each step whose rounds draw more stimuli than its pool has for them."""
+    found = {}
+    for placed in study.timelines.distinct():
+        if isinstance(step := placed.step, Show) and step.draw and not (pool := study.stimuli[step.stimuli]).has_items:
+            needs = [(cards, size * placed.rounds) for cards, size in step.needs(pool, None)]
+            if least_dealt({}, needs, Random(0)) is None:
+                found[step.id] = (
+                    f"steps.{step.id}.draw: {step.stimuli} has too few stimuli for {placed.rounds} rounds, "
+                    "so each participant sees some of them again"
+                )
+    return list(found.values())

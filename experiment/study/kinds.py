@@ -1,8 +1,9 @@
 """The keys of each kind of step that has pages. What each kind does is in its module in `experiment/steps/`."""
 
 from collections.abc import Iterable
+from itertools import chain, count
 from random import Random
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -163,27 +164,52 @@ class Show(_WithText):
         if unknown := list(undefined("draw", named, [*pool.attributes, "id", "item"])):
             return unknown
         items = study.lists[placed.repeat.over] if placed.repeat and pool.has_items else [None]
-        causes = ((item, self._why_not(self.needs(pool, item))) for item in items)
+        causes = ((item, self._unclear(pool, item) or self._why_not(self.needs(pool, item))) for item in items)
         where = f" in the condition {placed.condition.id}" if self.variants else ""
         first = next(((item, cause) for item, cause in causes if cause), None)
         return [f"draw: {f'for “{first[0]}”' if first[0] else 'it cannot be met'}{where}: {first[1]}"] if first else []
 
+    def _unclear(self, pool: Pool, item: str | None) -> str | None:
+        """Name two values of the pool that one value in the study file would both draw."""
+        for where in [draw.where for draw in self.draw] or [{}]:
+            rows = [pool.by_id[card] for card in pool.matching(where, item)]
+            for name in (*map(fold, where), *["item"] * bool(item)):
+                if len(values := sorted({row.value_of(name) for row in rows})) > 1:
+                    return f"“{values[0]}” and “{values[1]}” in the column {name} count as one value; rename one"
+        return None
+
     def _why_not(self, needs: list[Need]) -> str | None:
-        if (total := sum(count for _, count in needs)) > limits.STIMULI_ON_A_PAGE:
+        if (total := sum(size for _, size in needs)) > limits.STIMULI_ON_A_PAGE:
             return f"the page would have {total:,} stimuli, and the limit is {limits.STIMULI_ON_A_PAGE}"
-        for number, (cards, count) in enumerate(needs):
-            if len(cards) < count:
+        for number, (cards, size) in enumerate(needs):
+            if len(cards) < size:
                 where = self.draw[number].where if self.draw else {}
                 wanted = "".join(f" with {name} = “{value}”" for name, value in where.items())
-                return f"it takes {count}{wanted}, but {self.stimuli} has {len(cards)}"
+                return f"it takes {size}{wanted}, but {self.stimuli} has {len(cards)}"
         if least_dealt({}, needs, Random(0)) is None:
             return "its parts overlap, and there are too few stimuli to meet them all without showing one twice"
         return None
 
     def measures(self, study: "Study") -> Iterable[Measure]:
-        for attribute, value in study.stimuli[self.stimuli].categories if self.pick else ():
-            meaning = f"1 if the stimulus that was picked has the {attribute} “{value}”, and otherwise 0."
-            yield Measure(self.id, f"picked_{attribute}_{value}", meaning)
+        own = study.stimuli[self.stimuli].categories if self.pick else ()
+        for key, (attribute, value) in self.picks(study).items():
+            if (attribute, value) in own:
+                meaning = f"1 if the stimulus that was picked has the {attribute} “{value}”, and otherwise 0."
+                yield Measure(self.id, key, meaning)
+
+    def picks(self, study: "Study") -> dict[str, tuple[str, str]]:
+        """Return the attribute and value that each pick measure counts, by its key, over the pools of all variants.
+
+        Where two would get one key, as `a_b` and `a b` do, the one with a space is numbered from 2.
+        """
+        versions = study.versions_of(cast(Show, study.steps[self.id]))
+        pairs = dict.fromkeys(pair for each in versions for pair in study.stimuli[each.stimuli].categories)
+        plain = {pair: f"picked_{pair[0]}_{fold(pair[1])}" for pair in pairs}
+        keys: dict[tuple[str, str], str] = {}
+        for pair in sorted(pairs, key=lambda pair: (pair[1].count(" "), pair)):
+            numbered = (key for number in count(2) if (key := f"{plain[pair]}_{number}") not in plain.values())
+            keys[pair] = next(key for key in chain([plain[pair]], numbered) if key not in keys.values())
+        return {keys[pair]: pair for pair in pairs}
 
 
 AnyStep = Annotated[

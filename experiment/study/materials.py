@@ -64,8 +64,8 @@ class Stimulus(Section):
     attributes: dict[str, str] = Field(default_factory=dict)
 
     def value_of(self, attribute: str) -> str:
-        """The value in the form in which it is compared, and in which a measure's name has it."""
-        return fold(self.attributes[attribute] if attribute in self.attributes else getattr(self, attribute))
+        """Return the value of an attribute, in the form in which it is compared."""
+        return comparable(self.attributes[attribute] if attribute in self.attributes else getattr(self, attribute))
 
 
 class Pool(Section):
@@ -100,7 +100,8 @@ class Pool(Section):
         group = fold(item) if item and self.has_items else None
         if (group, wanted) not in self._matches:
             rows = self.rows if group is None else self.by_item.get(group, [])
-            self._matches[group, wanted] = [row.id for row in rows if all(row.value_of(k) == v for k, v in wanted)]
+            found = [row.id for row in rows if all(fold(row.value_of(name)) == value for name, value in wanted)]
+            self._matches[group, wanted] = found
         return self._matches[group, wanted]
 
     @cached_property
@@ -116,10 +117,15 @@ class Pool(Section):
         return [(name, value) for name, found in few.items() for value in sorted(found)]
 
 
-def fold(value: str) -> str:
-    """Make the same of values that differ only in letter case, width or spaces, and of 45 and 45.0."""
-    words = "_".join(unicodedata.normalize("NFKC", value).casefold().split())
+def comparable(value: str) -> str:
+    """Make the same of values that differ only in letter case, width or the number of spaces, and of 45 and 45.0."""
+    words = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", words)
+
+
+def fold(value: str) -> str:
+    """Return a value as a name, with `_` for each space. A study file may write a value either way."""
+    return comparable(value).replace(" ", "_")
 
 
 def path_inside(folder: Path, name: str) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from experiment.common.manuscript.blocks import Block, Bullets, gap
 from experiment.study.analysis import Contrast, Model, Outcome, PrimaryTest
 from experiment.study.iat import Sorting
+from experiment.study.kinds import Show
 from experiment.study.prose import sorting
 from experiment.study.prose.procedure import is_asked_twice
 from experiment.study.prose.voice import Voice, capital, counted, factor_name, figure, listed, name
@@ -24,7 +25,7 @@ def measure(voice: Voice, key: str, wave: int = 1) -> str:
     if isinstance(step, Sorting):
         names = {"d": "the D score of", "input": "the input method in", "low_accuracy": "low accuracy (1 or 0) in"}
         return f"{names[found.key]} the {step.design.title}{sorting.task_name(voice, step.id)}"
-    picks = {f"picked_{key}_{value}": (key, value) for pool in study.stimuli.values() for key, value in pool.categories}
+    picks = step.picks(study) if isinstance(step, Show) else {}
     if found.key in picks:
         return "whether the stimulus picked has the {} “{}” (1 or 0)".format(*map(name, picks[found.key]))
     return f"the measure {key}"

@@ -7,6 +7,7 @@ from typing import IO
 
 from experiment.common.garbage import collecting_rarely
 from experiment.export.bundle import write_uncompressed, zip_chunks
+from experiment.export.looks import note_look
 from experiment.export.public.files import public_zip_chunks
 from experiment.operations.logs import keep_logs_private, reason
 from experiment.settings import Settings
@@ -22,6 +23,7 @@ _ZIPS: dict[str, Callable[[], Iterator[bytes]]] = {
 def write_chosen(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
     """As `write_uncompressed`, for the data folder that the environment names."""
     with open_app(Settings.from_environment()).app_context():
+        note_look("Read the live data for an analysis")
         write_uncompressed(stream, choose)
 
 

@@ -8,6 +8,7 @@ import click
 
 from experiment.common.garbage import collecting_rarely
 from experiment.export.bundle import MISSING_FILE, write_folder
+from experiment.export.looks import note_look
 from experiment.export.public.files import write_public
 from experiment.operations.children import NICENESS
 from experiment.settings import Settings
@@ -26,6 +27,7 @@ def export(out: Path, public: bool, coarsen: tuple[str, ...], omit: tuple[str, .
     if (coarsen or omit) and not public:
         raise click.UsageError("--coarsen and --omit need --public.")
     with collecting_rarely(), open_app(Settings.from_environment()).app_context():
+        note_look(f"Exported the {'open ' * public}data")
         _give_way()
         try:
             warnings = write_public(out, coarsen=coarsen, omit=omit) if public else _write_all(out)

@@ -16,6 +16,7 @@ from zipstream import ZipStream
 from experiment.coding.uploads import CodedUploads
 from experiment.export import categories, codebook
 from experiment.export.answers import answers, measures
+from experiment.export.contents import Contents
 from experiment.export.folder import SIMULATED_FILE, SUMMARY_FILE, File, replace_export
 from experiment.export.labels import coders, labels
 from experiment.export.looks import looks
@@ -28,7 +29,7 @@ from experiment.participants.quality import AUTOMATION, FLAGS
 from experiment.steps.kinds import KINDS
 from experiment.storage.database import db, snapshot
 from experiment.storage.models import Absence, Answer, Participant, StudyVersion, Upload
-from experiment.storage.site import installed, is_rehearsal, site
+from experiment.storage.site import installed, is_rehearsal, keyed_hash, site
 from experiment.storage.store import file_store
 from experiment.storage.tidy import Table
 from experiment.study import Study
@@ -94,14 +95,12 @@ def _files(missing: list[str], *, pictures: bool, only: Collection[str] | None =
 
     Tables that `only` does not name are left empty.
     """
-    names, current = [], installed()
+    contents, current = Contents(), installed()
     declared = tables(current.study)
     filled = [each if only is None or each.file_name in only else replace(each, rows=list) for each in declared]
     written = chain(documents(current.source, current.resolved, declared), csv_files(filled))
-    for name, chunks in chain(written, _pictures(missing) if pictures else ()):
-        names.append(name)
-        yield name, chunks
-    yield SUMMARY_FILE, [as_json(summary() | {"missing_pictures": missing, "files": names})]
+    yield from contents.noting(chain(written, _pictures(missing) if pictures else ()))
+    yield SUMMARY_FILE, [as_json(summary() | {"missing_pictures": missing} | contents.summary())]
 
 
 def documents(source: str, resolved: Resolved, declared: list[Table[Any]]) -> Iterator[File]:
@@ -128,6 +127,7 @@ def summary() -> dict[str, Any]:
     return {
         "format": FORMAT,
         "biaslab": version("biaslab"),
+        "study_id": keyed_hash("the study itself")[:16],
         "simulated": is_rehearsal(),
         "declined": absent.get("declined", 0),
         "wrong_device": absent.get("wrong_device", 0),

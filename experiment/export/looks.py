@@ -1,4 +1,7 @@
-"""Looks at the results while people could still enrol, which the log keeps and every later report states."""
+"""Looks at the data while people could still enrol, which the log keeps and every later report states.
+
+A look is a report on the live data, or any export or download of answers, since a report can be made from that.
+"""
 
 import re
 from typing import Any
@@ -8,26 +11,32 @@ from sqlalchemy import func, select
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
 from experiment.storage.models import Event, Participant
-from experiment.storage.site import site
+from experiment.storage.site import is_rehearsal, site
 
-_OPENING = "Built a report while enrolment was "
-_LINE = re.compile(rf"{_OPENING}(open|closed), with (\d+) finished")
+_WHILE = " while enrolment was "
+_LINE = re.compile(rf"[^:]+{_WHILE}(open|full|closed), with (\d+) finished")
 
 
-def note_look() -> None:
-    """A paused study is expected to go on, and so counts as open."""
+def note_look(what: str = "Built a report") -> None:
+    """Call it before the data is read. A paused study is expected to go on, and so counts as open."""
     with writing():
-        finishers = select(func.count()).where(~Participant.preview, Participant.waves_finished > 0)
-        state = "closed" if site().enrolment == "closed" else "open"
-        log_action(f"{_OPENING}{state}, with {db.session.scalar(finishers)} finished")
+        query = select(func.count()).where(~Participant.preview, Participant.waves_finished > 0)
+        finished, row = db.session.scalar(query) or 0, site()
+        state = "closed" if row.enrolment == "closed" else "full" if finished >= row.target else "open"
+        log_action(f"{what}{_WHILE}{state}, with {finished} finished")
 
 
 def looks() -> list[dict[str, Any]]:
-    """The day of each, and how many had finished by then. One made while closed counts if anyone enrolled after it."""
-    query = select(Event).where(Event.by_experimenter, Event.what.startswith(_OPENING)).order_by(Event.id)
+    """The day of each, and how many had finished by then. Those that saw the same number of finishers are one.
+
+    One made while the study was closed or full counts if anyone enrolled after it. A rehearsal has none.
+    """
+    if is_rehearsal():
+        return []
+    query = select(Event).where(Event.by_experimenter, Event.what.contains(_WHILE)).order_by(Event.id)
     last = db.session.scalar(select(func.max(Participant.consented_at)).where(~Participant.preview))
-    return [
-        {"day": event.at.date().isoformat(), "finished": int(line[2])}
-        for event in db.session.scalars(query)
-        if (line := _LINE.fullmatch(event.what)) and (line[1] == "open" or (last and last > event.at))
-    ]
+    days: dict[int, str] = {}
+    for event in db.session.scalars(query):
+        if (line := _LINE.fullmatch(event.what)) and (line[1] == "open" or (last and last > event.at)):
+            days.setdefault(int(line[2]), event.at.date().isoformat())
+    return [{"day": day, "finished": finished} for finished, day in days.items() if finished]

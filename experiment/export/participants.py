@@ -1,12 +1,20 @@
 """participants.csv."""
 
 from collections.abc import Callable
+from datetime import timedelta
+from functools import cache
 
+from experiment.common.clock import now
+from experiment.common.redaction import REMOVED, without_ids
+from experiment.participants.assignment import GONE_STATUSES
+from experiment.participants.known_ids import known_ids
 from experiment.participants.quality import FLAGS, flags_of
+from experiment.participants.waves import hours_since_finishing
 from experiment.recruiters.demographics import FIELDS
 from experiment.steps.kind import order_hand
 from experiment.steps.kinds import KINDS
 from experiment.steps.records import PerRecord, Record
+from experiment.storage.site import is_rehearsal
 from experiment.storage.tidy import Column, ColumnType, Table, question_column, seconds_between, simulated_column
 from experiment.study import Study
 from experiment.study.steps import Order
@@ -14,6 +22,10 @@ from experiment.study.steps import Order
 _STATUS = "`completed` for those who finished the first wave, `screened_out` if a check ended it, or `incomplete`."
 _STEP = "The page reached: its step, its round or block, and its wave."
 _REQUESTED = "Asked to withdraw, and the experimenter has not yet decided."
+_OPEN_WAVE = (
+    "The wave that they were at work on when this was exported, or whose window had not yet closed for them. "
+    "Empty for those who had finished every wave, dropped out or been screened out, and in a rehearsal."
+)
 _FAILED = "The checks that they failed, in all waves. A check that was passed at the second try does not count."
 
 
@@ -34,7 +46,7 @@ def participants(study: Study) -> Table[Record]:
             "Excluded by the experimenter.",
             lambda record: bool(record.participant.exclusion_reason),
         ),
-        _stored("exclusion_reason", "string", "The experimenter's reason."),
+        _exclusion_reason(),
         Column(
             "withdrawal_requested",
             "boolean",
@@ -62,6 +74,7 @@ def participants(study: Study) -> Table[Record]:
         *(_factor(study, factor.id) for factor in study.factors),
         *(_order(study, step) for step in study.steps_like(Order).values()),
         Column("failed_checks", "integer", _FAILED, lambda record: record.failed_checks(study)),
+        Column("open_wave", "integer", _OPEN_WAVE, lambda record: _open_wave(study, record)),
     ]
     # A demographic question of format 1 may have taken such a name.
     columns += [column for column in of_the_design if column.name not in {each.name for each in columns}]
@@ -85,6 +98,31 @@ def _status(record: Record, wave: int) -> str | None:
     if wave > 1 and not record.wave(wave):
         return None
     return "screened_out" if record.participant.screened_out else "incomplete"
+
+
+def _open_wave(study: Study, record: Record) -> int | None:
+    person, wave = record.participant, record.participant.waves_finished + 1
+    # Simulated people who have left do not come back.
+    if person.screened_out or wave > study.wave_count or is_rehearsal():
+        return None
+    lately = now() - person.step_since < timedelta(minutes=study.recruitment.idle_minutes)
+    if window := study.wave(wave) if wave > 1 else None:
+        is_open = hours_since_finishing(person) <= window.closes_hours or (lately and bool(record.wave(wave)))
+    else:
+        is_open = lately and person.recruiter_status not in GONE_STATUSES
+    return wave if is_open else None
+
+
+def _exclusion_reason() -> Column[Record]:
+    """The console refuses a reason with an id, but an id may have become known since, or the reason be older."""
+    ids = cache(known_ids)
+
+    def reason(record: Record) -> str | None:
+        typed = record.participant.exclusion_reason
+        return typed and without_ids(typed, ids())
+
+    meaning = f"The experimenter's reason, with {REMOVED} for any id or e-mail address."
+    return Column("exclusion_reason", "string", meaning, reason)
 
 
 def _later_status(wave: int) -> Column[Record]:

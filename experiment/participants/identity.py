@@ -15,7 +15,6 @@ from experiment.study.recruitment import Recruiter
 
 # Looser than the ids that recruiters are known to use, since their previews make up others.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
-_SHORTEST_TELLING_ID = 5
 _PROLIFIC_ADDRESS = "@email.prolific.com"
 # How the ids of simulated people begin.
 SIMULATED = "simulated-"
@@ -58,13 +57,6 @@ def are_unusual(recruiter: Recruiter, *ids: str | None) -> bool:
 
 def by_recruiter_id(person: str) -> Participant | None:
     return db.session.scalar(_BY_RECRUITER_KEY, {"key": person.lower()})
-
-
-def holds_recruiter_id(text: str) -> bool:
-    """Whether one of its words is a participant's id. A very short one may just as well be a word or a count."""
-    words = {clean_id(word.rstrip(".")) or "" for word in _ID.findall(text.lower())}
-    long = [word for word in words if len(word) >= _SHORTEST_TELLING_ID]
-    return db.session.scalar(select(Participant.id).where(Participant.recruiter_key.in_(long)).limit(1)) is not None
 
 
 def by_token(token: str, *, lock: bool = False) -> Participant | None:

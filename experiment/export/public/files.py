@@ -10,6 +10,7 @@ import tomli_w
 from sqlalchemy import func, select
 
 from experiment.export import bundle
+from experiment.export.contents import Contents
 from experiment.export.folder import SUMMARY_FILE, File, replace_export
 from experiment.export.public.demographics import Demographics, treat
 from experiment.export.public.readme import readme, warnings
@@ -21,7 +22,7 @@ from experiment.storage.site import installed, is_rehearsal
 from experiment.study.shareable import without_secrets
 
 _SUMMARY_KEYS = (
-    *("format", "biaslab", "simulated", "declined", "wrong_device", "turned_away", "withdrawn"),
+    *("format", "biaslab", "study_id", "simulated", "declined", "wrong_device", "turned_away", "withdrawn"),
     *("first_day", "last_day", "plan_is_certain", "flags", "signs_of_automation"),
 )
 
@@ -62,8 +63,9 @@ def _files(found: Demographics) -> Iterator[File]:
         *bundle.documents(source, without_secrets(current.resolved), public),
         *((table.file_name, table.csv()) for table in public),
     ]
-    yield from files
-    yield SUMMARY_FILE, [bundle.as_json(_summary(source, found) | {"files": [name for name, _ in files]})]
+    contents = Contents()
+    yield from contents.noting(files)
+    yield SUMMARY_FILE, [bundle.as_json(_summary(source, found) | contents.summary())]
 
 
 def _summary(source: str, found: Demographics) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from experiment.study.steps import Order
 _PLACE = "participant condition wave step round item"
 _UPLOAD = "search_term search_clicked medium upload_seconds upload_item upload_label"
 _ALLOWED = {
-    "participants": """participant condition status follow_up_status step excluded flags failed_checks search
+    "participants": """participant condition status follow_up_status step excluded flags failed_checks search open_wave
         d d_excluded d_follow_up d_follow_up_excluded iat_order iat_error_rate iat_restarts iat_pause_seconds""",
     "ratings": f"{_PLACE} {_UPLOAD} rating_seconds",
     "uploads": f"{_PLACE} {_UPLOAD}",

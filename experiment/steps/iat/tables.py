@@ -4,7 +4,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from experiment.steps.iat.scores import blocks_of, score_of, scored_blocks
+from experiment.steps.iat.scores import IatScore, blocks_of, score_of, scored_blocks
 from experiment.steps.iat.trials import BlockTrials, input_used, trials_in
 from experiment.steps.kind import order_hand
 from experiment.steps.records import Batch, PerRecord, Record
@@ -114,12 +114,16 @@ def iat_blocks(study: Study) -> Table[BlockRow]:
 
 
 def participant_columns(study: Study) -> list[Column[Record]]:
-    """They describe the first sorting step of each of the first two waves. measures.csv has the D of every one."""
+    """They describe the first sorting step, and the same step in wave 2. measures.csv has the D of every one."""
+
+    def task(record: Record) -> str | None:
+        return record.first_step(study, Sorting)
+
+    def again(record: Record) -> IatScore:
+        return score_of(study, record, 2, task(record))
 
     def start(record: Record, wave: int) -> datetime | None:
-        return next(
-            (block.started_at for block in blocks_of(record, wave, record.first_step(study, Sorting, wave))), None
-        )
+        return next((block.started_at for block in blocks_of(record, wave, task(record))), None)
 
     def restarts(record: Record) -> int:
         return sum(block.attempts - 1 for block in scored_blocks(record, 1, record.first_step(study, Sorting, 1)))
@@ -135,20 +139,17 @@ def participant_columns(study: Study) -> list[Column[Record]]:
 
     algorithm = study.analysis.iat_algorithm.upper()
     d = f"The first sorting task's score ({algorithm} for an IAT); positive if faster in the compatible blocks."
+    later = "D of the same step in the second wave; empty if that wave does not repeat it."
     order = "The side where target A starts (R or L), then P if the compatible blocks come first, or else N."
     errors = "The share of errors in the scored blocks."
     return [
         Column("d", "number", d, lambda record: score_of(study, record, 1).d),
         Column("d_excluded", "string", "Why IAT trials gave no D.", lambda record: score_of(study, record, 1).excluded),
-        Column("d_follow_up", "number", "D in the second wave.", lambda record: score_of(study, record, 2).d),
-        Column(
-            "d_follow_up_excluded", "string", "Why it gave no D.", lambda record: score_of(study, record, 2).excluded
-        ),
-        Column(
-            "iat_order", "string", order, lambda record: record.card(order_hand(str(record.first_step(study, Sorting))))
-        ),
+        Column("d_follow_up", "number", later, lambda record: again(record).d),
+        Column("d_follow_up_excluded", "string", "Why it gave no D.", lambda record: again(record).excluded),
+        Column("iat_order", "string", order, lambda record: record.card(order_hand(str(task(record))))),
         Column("iat_error_rate", "number", errors, lambda record: score_of(study, record, 1).error_rate),
         Column("iat_restarts", "integer", "How often a scored block of the first wave was started again.", restarts),
         Column("iat_pause_seconds", "number", "From the last round's answer to the start of the IAT.", pause),
-        Column("follow_up_hours", "number", "From finishing the first wave to starting the second's IAT.", hours),
+        Column("follow_up_hours", "number", "From finishing the first wave to starting that step again.", hours),
     ]

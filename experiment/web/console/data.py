@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, Response, abort, request, stream_with_context
 from sqlalchemy import select
 
+from experiment.export.looks import note_look
 from experiment.export.public.files import why_not_yet
 from experiment.export.separate import authors_layout, has_authors_layout, identities
 from experiment.operations.children import output_of
@@ -31,26 +32,31 @@ def show() -> str:
 @blueprint.get("/export.zip")
 def export() -> Response:
     chunks = _zip("tables" if request.args.get("pictures") == "no" else "export")
-    return _download("the export", "export.zip", "application/zip", chunks)
+    note_look("Downloaded the export")
+    return _download("export.zip", "application/zip", chunks)
 
 
 @blueprint.get("/open-data.zip")
 def open_data() -> Response:
     if problem := why_not_yet():
         abort(409, problem)
-    return _download("the open data", "open-data.zip", "application/zip", _zip("open-data"))
+    note_look("Downloaded the open data")
+    return _download("open-data.zip", "application/zip", _zip("open-data"))
 
 
 @blueprint.get("/authors-layout.csv")
 def authors() -> Response:
     if not has_authors_layout(current_study()):
         abort(404)
-    return _download("the authors' layout", "authors-layout.csv", "text/csv", _csv(authors_layout(current_study())))
+    note_look("Downloaded the authors' layout")
+    return _download("authors-layout.csv", "text/csv", _csv(authors_layout(current_study())))
 
 
 @blueprint.post("/identities.csv")
 def link_table() -> Response:
-    return _download("the table of recruiter ids", "identities.csv", "text/csv", _csv(identities(current_study())))
+    with writing():
+        log_action("Downloaded the table of recruiter ids")
+    return _download("identities.csv", "text/csv", _csv(identities(current_study())))
 
 
 @blueprint.get("/log")
@@ -75,9 +81,7 @@ def _csv(table: Table[Any]) -> Iterator[bytes]:
         yield from table.csv()
 
 
-def _download(what: str, name: str, mimetype: str, chunks: Iterator[bytes]) -> Response:
-    with writing():
-        log_action(f"Downloaded {what}")
+def _download(name: str, mimetype: str, chunks: Iterator[bytes]) -> Response:
     name = f"simulated-{name}" if is_rehearsal() else name
     headers = {"Content-Disposition": f"attachment; filename={name}"}
     return Response(stream_with_context(chunks), mimetype=mimetype, headers=headers)

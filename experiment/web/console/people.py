@@ -7,9 +7,10 @@ from sqlalchemy import select
 from wtforms import BooleanField, StringField
 from wtforms.validators import DataRequired, Length
 
+from experiment.common.redaction import without_ids
 from experiment.operations.withdrawal import discard, withdraw
 from experiment.participants import roster, steering
-from experiment.participants.identity import holds_recruiter_id
+from experiment.participants.known_ids import known_ids
 from experiment.participants.quality import AUTOMATION, FLAGS, evidence_of, flags_of
 from experiment.steps.records import record_of
 from experiment.storage.database import db, writing
@@ -73,8 +74,8 @@ def exclude(pseudonym: str) -> ResponseReturnValue:
     form = ExclusionForm()
     if not form.validate():
         return back_to(_PERSON, first_error(form), "problem", pseudonym=pseudonym)
-    if holds_recruiter_id(form.reason.data or ""):
-        problem = "Nobody was excluded. The reason goes into the export, so use a pseudonym in it, and no recruiter id."
+    if without_ids(form.reason.data or "", known_ids()) != form.reason.data:
+        problem = "Nobody was excluded. The reason is exported, so use pseudonyms, and no other id or e-mail address."
         return back_to(_PERSON, problem, "problem", pseudonym=pseudonym)
     steering.set_exclusion(_find(pseudonym).token, form.reason.data)
     return back_to(_PERSON, "Excluded. Their answers are kept, and marked in the export.", pseudonym=pseudonym)

@@ -74,7 +74,7 @@ def test_the_data_package_validates_and_the_codebook_has_every_column(filled):
     assert (folder / "study.toml").read_bytes() == filled.settings.study.read_bytes()
 
 
-LATER_COLUMNS = ["factor_condition", "failed_checks", "images_seen_gender", "texts_stated_gender"]
+LATER_COLUMNS = ["factor_condition", "failed_checks", "open_wave", "images_seen_gender", "texts_stated_gender"]
 
 
 def test_no_question_can_take_the_name_of_an_exported_column(lab):
@@ -89,7 +89,7 @@ def test_a_question_of_format_1_keeps_its_column_if_a_later_one_has_that_name(ma
     lab.visitor().go_to("finished")
     header = (lab.export() / "participants.csv").read_text().splitlines()[0].split(",")
     assert len(header) == len(set(header))
-    assert [lab.table("participants")[0][name] for name in LATER_COLUMNS] == ["A simulated answer."] * 4
+    assert [lab.table("participants")[0][name] for name in LATER_COLUMNS] == ["A simulated answer."] * 5
 
 
 def test_text_comes_back_as_typed_and_is_no_formula(make_lab):

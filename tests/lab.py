@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from experiment.common.clock import REHEARSAL_TIME_HEADER
 from experiment.export.bundle import write_folder
-from experiment.simulation.browser import read_page
+from experiment.simulation.browser import Page
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
 from experiment.storage.database import db, writing
@@ -48,7 +48,7 @@ class Visitor:
         headers = {} if clock is None else {REHEARSAL_TIME_HEADER: f"{clock:.3f}"}
         self.response = self.client.request(method, path, follow_redirects=True, headers=headers, **options)
         if self.response.headers.get("Content-Type", "").startswith("text/html") and self.response.content:
-            self.page = read_page(self.response.text)
+            self.page = Page(self.response.text, self.person.study.unmask)
         return self.response
 
     def get(self, path, **query):

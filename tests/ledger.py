@@ -12,7 +12,7 @@ from random import Random
 import httpx
 
 from experiment.participants.integrity.pages import FIELD
-from experiment.simulation.browser import read_page
+from experiment.simulation.browser import Page
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
 from experiment.steps.plan import entry_pages, plan
@@ -58,8 +58,9 @@ class _Browser(HttpBrowser):
         # 409 is the next step's page too: the answer had come before, and its reply was lost.
         assert response.status_code in (200, 204, 409), (page.step, response.status_code)
         if path == "/study":
-            self.acknowledged.append((page.step, fields, files or {}))
-        return read_page(response.text)
+            plain = {self.unmask(name): value for name, value in fields.items()}
+            self.acknowledged.append((page.step, plain, files or {}))
+        return Page(response.text, self.unmask)
 
 
 class Ledger:

@@ -9,22 +9,27 @@ from experiment.coding.uploads import CodedUploads
 from experiment.export.ratings import coded_measures
 from experiment.steps.plan import kind_of
 from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.shuffles import Shuffle
 from experiment.storage.models import Answer
 from experiment.storage.tidy import Column, Table, simulated_column
 from experiment.study import Study
 from experiment.study.measures import Measure
 from experiment.study.parts import as_list
-from experiment.study.questions import Choice, Part
+from experiment.study.questions import Choice, Part, Question
 
 _ANSWER = "As it was given; empty if it was declined. A multiple choice has a row for each option chosen."
 _SECONDS = "The time spent on the whole page."
+_POSITION = (
+    "From 1, the place of the statement in its question, or of the chosen option if those were shuffled, "
+    "and otherwise of the question on its page, as at the first try. orders.csv has each shuffled order whole."
+)
 _ATTEMPT = "1, or 2 for the second try at a check."
 
 
 class _AnswerRow(NamedTuple):
     record: Record
     page: Answer
-    question: str
+    question: Question
     part: Part
 
 
@@ -37,23 +42,33 @@ class _MeasureRow(NamedTuple):
 def answers(study: Study) -> Table[_AnswerRow]:
     def rows(record: Record) -> list[_AnswerRow]:
         return [
-            _AnswerRow(record, page, question.id, part)
+            _AnswerRow(record, page, question, part)
             for page, question, answer in record.given(study)
             for part in question.parts(answer)
         ]
 
     columns: list[Column[_AnswerRow]] = [
         *place_columns(),
-        Column("question", "string", "The question's id in the study file.", lambda row: row.question),
+        Column("question", "string", "The question's id in the study file.", lambda row: row.question.id),
         Column("statement", "string", "The row of a Likert question.", lambda row: row.part.statement),
         Column("answer", "string", _ANSWER, lambda row: row.part.answer),
         Column("value", "number", "Its number, if it has one, before any reversing.", lambda row: row.part.value),
         Column("seconds", "number", _SECONDS, lambda row: row.page.seconds),
         Column("attempt", "integer", _ATTEMPT, lambda row: row.page.attempt),
+        Column("position", "integer", _POSITION, lambda row: _position(study, row)),
         simulated_column(),
     ]
     key = ("participant", "wave", "step", "round", "attempt", "question", "statement", "answer")
     return Table("answers", "A row for each question that was answered or declined.", key, columns, PerRecord(rows))
+
+
+def _position(study: Study, row: _AnswerRow) -> int | None:
+    question, hands = row.question, row.record.participant.dealt
+    if row.part.statement or getattr(question, "shuffle", False):
+        entry = row.part.statement or row.part.answer
+        return Shuffle(row.page.step, question.id, question.entries).as_shown(hands).index(entry) + 1 if entry else None
+    keys = Shuffle(row.page.step, None, row.record.step_of(study, row.page).asks).as_shown(hands)
+    return [study.questions[key].id for key in keys].index(question.id) + 1
 
 
 def measures(study: Study, coded: CodedUploads) -> Table[_MeasureRow]:

@@ -79,7 +79,7 @@ def give_back(study: Study, participant: Participant) -> None:
         hands.append(("conditions", [max(seats, key=lambda seat: _deck("conditions").counts.get(seat, 0))]))
     for name, cards in hands:
         deck = _deck(name)
-        deck.counts = deck.counts | {card: deck.counts[card] - 1 for card in cards}
+        deck.counts = deck.counts | {card: deck.counts[card] - 1 for card in cards if card in deck.counts}
 
 
 def _pseudonym(rng: Random) -> str:

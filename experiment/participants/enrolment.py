@@ -39,7 +39,7 @@ def _links_of(participant: Participant) -> list[tuple[str | None, str | None]]:
     ]
 
 
-def enrol(study: Study, ids: Ids, token: str) -> Participant:
+def enrol(study: Study, ids: Ids, token: str, browser_used_by: str | None = None) -> Participant:
     """Record consent and randomise. Asked again, it gives the same participant."""
     with writing():
         row = site(lock=True)
@@ -50,6 +50,7 @@ def enrol(study: Study, ids: Ids, token: str) -> Participant:
             participant.recruiter_study_id = ids.study
             participant.submission_id = ids.submission
             participant.linked = ids.linked
+            participant.browser_used_by = browser_used_by
             db.session.add(participant)
             db.session.flush()
             reach(study, participant, pages_of(study, participant, 1)[0])

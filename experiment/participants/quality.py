@@ -35,6 +35,8 @@ FLAGS = {
     **{flag: meaning for kind in KINDS.values() for flag, meaning in kind.flags.items()},
     "failed_check": "failed an attention or comprehension check",
     "unusual_id": "came with an id that does not look like the recruiter's",
+    "same_browser": "began in a browser that another participant or a preview had used",
+    "after_screen_out": "began in a browser whose last participant had been screened out",
     "translated": "answered a page that the browser had translated",
     **AUTOMATION,
 }
@@ -97,6 +99,8 @@ def _own_flags(study: Study, record: Record) -> list[str]:
     general = {
         "failed_check": record.failed_checks(study) > 0,
         "unusual_id": are_unusual(study.recruitment.platform, person.recruiter_id, person.submission_id),
+        "same_browser": person.browser_used_by is not None,
+        "after_screen_out": person.browser_used_by == "screened_out",
         "translated": person.translated,
     }
     return [

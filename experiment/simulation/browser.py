@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from time import sleep
 from urllib.parse import urlencode
@@ -24,8 +24,9 @@ class SimulationError(Exception):
 class Page:
     """A parsed page. An attribute without a value, such as `required`, has the empty string."""
 
-    def __init__(self, html: str) -> None:
+    def __init__(self, html: str, unmask: Callable[[str], str] = str) -> None:
         self.html = html
+        self._unmask = unmask
         self._tree = LexborHTMLParser(html)
 
     @cached_property
@@ -57,7 +58,7 @@ class Page:
     @property
     def step(self) -> str | None:
         """The name of the step that the page's form answers, or None if it asks for no answer."""
-        return self.hidden.get("step")
+        return self._unmask(self.hidden["step"]) if "step" in self.hidden else None
 
     def text_of(self, selector: str) -> str | None:
         element = self._tree.css_first(selector)
@@ -76,6 +77,7 @@ class Browser(ABC):
 
     def __init__(self, time: float | None = None) -> None:
         self.time = time
+        self.unmask: Callable[[str], str] = str
 
     @abstractmethod
     def fetch(self, path: str, fields: Fields | None = None, files: Files | None = None) -> bytes:
@@ -93,10 +95,10 @@ class Browser(ABC):
             self.time += seconds
 
     def open(self, path: str, query: Fields | None = None) -> Page:
-        return Page(self.fetch(f"{path}?{urlencode(query)}" if query else path).decode())
+        return Page(self.fetch(f"{path}?{urlencode(query)}" if query else path).decode(), self.unmask)
 
     def submit(self, page: Page, fields: Fields, files: Files | None = None, path: str = "/study") -> Page:
-        return Page(self.fetch(path, {**page.hidden, **fields}, files).decode())
+        return Page(self.fetch(path, {**page.hidden, **fields}, files).decode(), self.unmask)
 
     def _headers(self) -> dict[str, str]:
         return {} if self.time is None else {REHEARSAL_TIME_HEADER: f"{self.time:.3f}"}

@@ -33,6 +33,7 @@ class Person:
     ) -> None:
         self.study = study
         self.browser = browser
+        browser.unmask = study.unmask
         self.name = name
         self.rng = rng
         self.mind = Mind(rng, picture)

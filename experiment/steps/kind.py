@@ -14,9 +14,11 @@ from experiment.steps.mind import Mind
 from experiment.steps.nudges import Nudge
 from experiment.steps.page import AStep, Page, PageName, Turn
 from experiment.steps.records import Record
+from experiment.steps.shuffles import shuffles_of
 from experiment.storage.tidy import Column, Table
 from experiment.study import Study
 from experiment.study.hands import Need
+from experiment.study.masks import mask
 from experiment.study.questions import Value, read_answers
 
 Form = Mapping[str, str]
@@ -128,7 +130,8 @@ class Kind(Generic[AStep]):
 
     def deals(self, study: Study, page: Page[AStep]) -> Iterable[Deal]:
         """What the page needs to have dealt."""
-        return ()
+        shuffles = shuffles_of(study, page.step)
+        return [Deal(each.hand, [(each.cards, len(each.entries))], rank=10) for each in shuffles]
 
     def reach(self, turn: Turn[AStep]) -> None:
         """Store anything that the page needs, in the transaction that moves the participant to it."""
@@ -178,7 +181,8 @@ class Kind(Generic[AStep]):
 
     def send_answers(self, actor: Actor, **fields: str) -> None:
         """Answer the page's questions, wait for as long as it asks, and send it with these further fields."""
-        for key in actor.shown.get("questions", "").split():
-            fields |= actor.mind.fill_in(actor.study.questions[key], actor.shown.get("item"), actor.nudge(key))
+        for key in actor.study.unmask(actor.shown.get("questions", "")).split():
+            filled = actor.mind.fill_in(actor.study.questions[key], actor.shown.get("item"), actor.nudge(key))
+            fields |= {mask(name): value for name, value in filled.items()}
         actor.wait(float(actor.shown.get("min-seconds", 0)), in_full=True)
         actor.send(fields)

@@ -1,15 +1,14 @@
 """One page of a participant's plan, and a participant's turn at it."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from random import Random
 from typing import Generic, NamedTuple, TypeVar
 
 from flask import url_for
 
 from experiment.common.clock import now
+from experiment.steps.shuffles import Shuffle
 from experiment.storage import rows
 from experiment.storage.models import Answer, Participant
 from experiment.study import Study
@@ -17,7 +16,6 @@ from experiment.study.questions import Question
 from experiment.study.steps import Step
 
 AStep = TypeVar("AStep", bound=Step)
-Entry = TypeVar("Entry")
 
 
 class PageName(NamedTuple):
@@ -107,6 +105,9 @@ class Turn(Generic[AStep]):
         cards: list[str] = self.participant.dealt[name]
         return cards
 
-    def shuffled(self, what: str, entries: Sequence[Entry]) -> list[Entry]:
-        """Return an order of their own. It follows from their seed, so it is the same on a reload and in each round."""
-        return Random(f"{self.participant.seed}:{self.step.id}:{what}").sample(entries, len(entries))
+    def in_order(self, question: Question | None = None) -> list[str]:
+        """Return the keys of the page's questions, or the entries of one of them, in this participant's order."""
+        if question:
+            return Shuffle(self.step.id, question.id, question.entries).as_shown(self.participant.dealt)
+        keys = Shuffle(self.step.id, None, self.step.asks).as_shown(self.participant.dealt)
+        return [key for key in keys if key in self.questions]

@@ -7,8 +7,10 @@ from typing import Any, ClassVar
 from experiment.steps.kind import Actor, Kind
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
+from experiment.steps.shuffles import orders_table
 from experiment.storage import rows
 from experiment.storage.models import Upload
+from experiment.storage.tidy import Table
 from experiment.study import Study
 from experiment.study.kinds import Questions
 from experiment.study.questions import Slider
@@ -36,6 +38,9 @@ class QuestionsKind(Kind[Questions]):
                 given[row.step, question.id].append(answer)
         if any(len(answers) >= SEVERAL_ROUNDS and len(set(answers)) == 1 for answers in given.values()):
             yield "one_rating"
+
+    def tables(self, study: Study) -> Iterable[Table[Any]]:
+        return [orders_table(study)]
 
     def simulate(self, actor: Actor, step: Questions, number: int) -> None:
         actor.think(max(7 if number else 20, self.seconds(actor.study, Page(step, actor.page_name.wave))))

@@ -39,7 +39,8 @@ class ShowKind(Kind[Show]):
     def deals(self, study: Study, page: Page[Show]) -> Iterable[Deal]:
         step = page.step
         needs = step.needs(study.stimuli[step.stimuli], page.item)
-        return [Deal(_hand(step, page.wave, page.round), needs, pile=step.stimuli if step.draw else None)]
+        yield Deal(_hand(step, page.wave, page.round), needs, pile=step.stimuli if step.draw else None)
+        yield from super().deals(study, page)
 
     def view(self, turn: Turn[Show]) -> dict[str, Any]:
         return {"stimuli": _stimuli(turn), "picks": turn.step.pick and not turn.page.retry}

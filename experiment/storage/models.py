@@ -104,6 +104,8 @@ class Participant(Base):
     # Whether a failed check has ended the study for them, in the wave after those that they finished.
     screened_out: Mapped[bool] = mapped_column(default=False)
 
+    # Who had used their browser just before: `participant`, or `screened_out` for someone who was.
+    browser_used_by: Mapped[str | None]
     # Whether the browser had translated any page that they answered.
     translated: Mapped[bool] = mapped_column(default=False)
     # How many pages were watched, and how many of them showed each sign of a script, as in `integrity.pages`.

@@ -11,6 +11,7 @@ from experiment.study.analysis import Analysis
 from experiment.study.coding import CodingJob
 from experiment.study.factors import Condition, Factor, cross
 from experiment.study.kinds import AnyStep
+from experiment.study.masks import Unmasker
 from experiment.study.materials import Engine, Pool
 from experiment.study.measures import Measure, question_measure
 from experiment.study.paper_layout import PaperLayout, paper_layout
@@ -145,6 +146,11 @@ class Study(Heading):
     @cached_property
     def paper_layout(self) -> PaperLayout | None:
         return paper_layout(self)
+
+    @cached_property
+    def unmask(self) -> Unmasker:
+        names = (name for key, each in self.questions.items() for name in (key, each.field, *each.entries))
+        return Unmasker([*self.steps, *names])
 
     @property
     def wave_count(self) -> int:

@@ -67,6 +67,11 @@ class _Question(Section):
         return [("prompt", self.prompt)]
 
     @property
+    def entries(self) -> tuple[str, ...]:
+        """The options, or the ids of the statements, that stand one below the other and that `shuffle` reorders."""
+        return ()
+
+    @property
     def is_numeric(self) -> bool:
         return False
 
@@ -245,6 +250,10 @@ class Choice(_WithOptions, _Checkable):
         return self
 
     @property
+    def entries(self) -> tuple[str, ...]:
+        return self.options
+
+    @property
     def is_numeric(self) -> bool:
         return bool(self.values)
 
@@ -281,6 +290,10 @@ class Likert(_WithOptions):
     @property
     def texts(self) -> Iterable[tuple[str, str]]:
         return [*super().texts, *((f"statements.{key}", text) for key, text in self.statements.items())]
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        return tuple(self.statements)
 
     @property
     def is_numeric(self) -> bool:

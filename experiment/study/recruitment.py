@@ -26,6 +26,11 @@ class Recruiter:
     lasting_ids: bool = False
     # What its ids have been seen to look like. No recruiter promises this, so another id is flagged and never refused.
     usual_id: str = ".*"
+    # The submission ids that its Preview button makes up. No real one has been seen to be as short.
+    preview_id: str = "(?!)"
+
+    def is_preview(self, submission_id: str | None) -> bool:
+        return bool(re.fullmatch(self.preview_id, submission_id or ""))
 
     def is_usual(self, recruiter_id: str) -> bool:
         return bool(re.fullmatch(self.usual_id, recruiter_id))
@@ -40,6 +45,7 @@ RECRUITERS = {
         "https://app.prolific.com/submissions/complete?cc={code}",
         lasting_ids=True,
         usual_id="[0-9a-fA-F]{24}",
+        preview_id="[0-9a-z]{10,13}",
     ),
     "connect": Recruiter(
         "CloudResearch Connect",

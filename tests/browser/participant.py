@@ -6,6 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from experiment.study.iat import Sorting
+from experiment.study.masks import mask
 from tests.pictures import saved
 
 TEXT = "A passage that describes it well, with an emoji 🧑‍🚀."
@@ -19,6 +20,11 @@ LOOK = """() => {
       .map(label => label.textContent),
   };
 }"""
+
+
+def form_of(step, test="="):
+    """The selector of a page's form. Before consent, its name is not masked."""
+    return f"form:is([data-step{test}'{step}'], [data-step{test}'{mask(step)}'])"
 
 
 def keys_for(iat, seen):
@@ -65,7 +71,8 @@ class Participant:
 
     @property
     def step(self):
-        return self.page.evaluate("document.querySelector('form[data-step]')?.dataset.step")
+        name = self.page.evaluate("document.querySelector('form[data-step]')?.dataset.step")
+        return name and self.study.unmask(name)
 
     @property
     def iat(self):
@@ -74,10 +81,10 @@ class Participant:
         return step if isinstance(step, Sorting) else None
 
     def expect_step(self, step):
-        expect(self.page.locator(f"form[data-step^='{step}']")).to_be_attached()
+        expect(self.page.locator(form_of(step, "^="))).to_be_attached()
 
     def leave(self, step):
-        self.page.locator(f"form[data-step='{step}']").wait_for(state="detached")
+        self.page.locator(form_of(step)).wait_for(state="detached")
 
     def submit(self):
         step = self.step

@@ -8,7 +8,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.browser import drivers
-from tests.browser.participant import LOOK, keys_for
+from tests.browser.participant import LOOK, form_of, keys_for
 from tests.pictures import BLUE, RED, saved, shows_two_colours, two_colours
 from tests.server import serving
 from tests.studies import IAT, write_timeline
@@ -36,7 +36,7 @@ class Person:
         return self.until(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector))[0]
 
     def at(self, step):
-        self.find(f"form[data-step^='{step}']")
+        self.find(form_of(step, "^="))
 
     def type(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()

@@ -5,6 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from experiment.study.masks import mask
 from tests.browser.participant import run, serious_violations
 from tests.pictures import saved
 from tests.studies import write_example, write_timeline
@@ -148,7 +149,7 @@ def test_a_matrix_follows_the_direction_and_keeps_its_draft(serve, tmp_path, dir
     last.check()
     page.get_by_role("checkbox", name="ب").check()
     page.locator("button.primary").click()
-    expect(page.locator("#error-answer_agree")).to_have_text("Please answer in every row.")
+    expect(page.locator(f"#error-{mask('answer_agree')}")).to_have_text("Please answer in every row.")
     page.reload()
     page.locator(".statement").last.get_by_role("radio", name="لا").check()
     ann.submit()

@@ -8,6 +8,6 @@ from experiment.web.participant import arriving, debriefing, errors, leaving, pa
 def init_app(app: Flask) -> None:
     for module in (arriving, taking_part, leaving, debriefing, rehearsing):
         app.register_blueprint(module.blueprint)
-    helpers = (pages.say, pages.say_markdown, pages.say_filled, pages.markdown, pages.in_own_order)
+    helpers = (pages.say, pages.say_markdown, pages.say_filled, pages.markdown, pages.in_own_order, pages.masked)
     app.jinja_env.globals.update({helper.__name__: helper for helper in helpers})
     errors.init_app(app)

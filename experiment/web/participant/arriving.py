@@ -6,8 +6,8 @@ from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from experiment.common.refusals import BadAnswer, TurnedAway
-from experiment.participants import enrolment, waves
-from experiment.participants.identity import SIMULATED, Ids, by_token, clean_id, has_withdrawn, ids_in_link
+from experiment.participants import enrolment, steering, waves
+from experiment.participants.identity import SIMULATED, Ids, by_token, clean_id, has_withdrawn, ids_in_link, is_enrolled
 from experiment.participants.places import has_room
 from experiment.recruiters.signed_links import check_signature
 from experiment.storage.site import current_study, is_rehearsal, site
@@ -22,6 +22,8 @@ blueprint = Blueprint("arriving", __name__)
 def entry() -> ResponseReturnValue:
     recruiter = current_study().recruitment.platform
     if ids := ids_in_link(recruiter, request.args):
+        if recruiter.is_preview(ids.submission):
+            return _preview(ids, 1)
         here = visit.participant()
         unfinished = here and not here.preview and not here.finished_at
         if unfinished and not recruiter.lasting_ids and enrolment.recognise(ids, visit.token()) is None:
@@ -89,6 +91,8 @@ def later_wave(wave: int) -> ResponseReturnValue:
         abort(404)
     recruiter = study.recruitment.platform
     ids = ids_in_link(recruiter, request.args)
+    if ids and recruiter.is_preview(ids.submission):
+        return _preview(ids, wave)
     if ids and recruiter.lasting_ids:
         participant = waves.recognise(ids, visit.token(), wave)
         if participant.token != visit.token() and not waves.later_wave(participant, wave):
@@ -116,6 +120,19 @@ def _arrive(ids: Ids) -> ResponseReturnValue:
     # A plain link's visitor is counted on the next page, since only the cookie tells their visits apart.
     if current_study().recruitment.platform.person and not has_room(current_study(), site()):
         raise TurnedAway(enrolment.record_absence(ids, "closed"))
+    return _to_study()
+
+
+def _preview(ids: Ids, wave: int) -> ResponseReturnValue:
+    """Answer the recruiter's Preview button. It is no way round a closed study, or to see a second condition."""
+    _check_link(ids)
+    if is_enrolled(ids.person):
+        raise TurnedAway("known")
+    if wave == 1 and site().enrolment == "closed":
+        raise TurnedAway("closed")
+    study = current_study()
+    start = next(name for name in steering.preview_pages(study) if name.wave == wave)
+    visit.adopt(steering.start_preview(study, secrets.choice(study.conditions), None, start), "the recruiter's link")
     return _to_study()
 
 

@@ -9,6 +9,8 @@ from markupsafe import Markup
 from experiment.common.refusals import BadAnswer
 from experiment.participants.identity import waves_before_withdrawing
 from experiment.storage.site import current_study
+from experiment.study.masks import mask
+from experiment.study.questions import Question
 from experiment.study.recruitment import Ending
 from experiment.study.wording import fill, fill_markdown
 from experiment.web.participant import visit
@@ -52,9 +54,14 @@ def markdown(text: str, **values: object) -> Markup:
     return fill_markdown(text, _placeholders(values))
 
 
-def in_own_order(what: str, entries: Sequence[Any], shuffle: bool) -> Sequence[Any]:
-    """With `shuffle`, the entries in the order that this participant has for them."""
-    return g.turn.shuffled(what, entries) if shuffle and "turn" in g else entries
+def in_own_order(question: Question) -> Sequence[str]:
+    """Return a question's options or statements in the participant's order. A coder has them in the file's."""
+    return g.turn.in_order(question) if "turn" in g else question.entries
+
+
+def masked(name: str) -> str:
+    """Return the name of a page or a field as it stands in a participant's page."""
+    return mask(name) if "turn" in g else name
 
 
 def _placeholders(own: Mapping[str, object]) -> dict[str, object]:

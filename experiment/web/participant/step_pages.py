@@ -16,6 +16,7 @@ from experiment.steps.plan import FINISHED, SCREENED_OUT, entry_pages, kind_of, 
 from experiment.storage.models import Participant
 from experiment.storage.site import current_study, site
 from experiment.study import Study
+from experiment.study.masks import mask
 from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, code_for, notice, page, say, say_filled
 from experiment.web.shared import public_url
@@ -59,7 +60,10 @@ def step_page(participant: Participant, errors: Errors = None, status: int = 200
 def page_at(position: Position, errors: Errors = None, status: int = 200, **context: Any) -> Page:
     turn = g.turn = position.turn
     study, participant = turn.study, turn.participant
-    context |= {"turn": turn, "step": turn.step, "name": participant.step, "progress": (position.done, position.total)}
+    context |= {"turn": turn, "step": turn.step, "name": mask(participant.step)}
+    context["progress"] = position.done, position.total
+    fields = {question.field for question in turn.questions.values()} if errors else ()
+    errors = {mask(field) if field in fields else field: error for field, error in (errors or {}).items()}
     if turn.step is FINISHED:
         return page("finished", errors, status, **context, **_closing(study, participant, turn.page.wave))
     if turn.step is SCREENED_OUT:

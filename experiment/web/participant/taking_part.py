@@ -32,13 +32,14 @@ def answer() -> Page:
         return _before_consent()
     if request.form.get("translated"):
         participant.translated = True  # stored with the move to the next step
-    return page_at(flow.accept(current_study(), participant, request.form, _files(), visit.watched()))
+    study, watched = current_study(), visit.watched()
+    return page_at(flow.accept(study, participant, _form(), _files(), watched and study.unmask(watched)))
 
 
 @blueprint.post("/start")
 def start_task() -> ResponseReturnValue:
     visit.check_mark()
-    flow.start_task(current_study(), str(visit.token()), request.form)
+    flow.start_task(current_study(), str(visit.token()), _form())
     return "", 204
 
 
@@ -65,6 +66,12 @@ def picture(mark: str, number: int) -> ResponseReturnValue:
     return Response(file_store().get(key), mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"})
 
 
+def _form() -> dict[str, str]:
+    """Return the posted form, with the study's ids in the place of their codes."""
+    unmask = current_study().unmask
+    return {unmask(name): unmask(value) if name == "step" else value for name, value in request.form.items()}
+
+
 def _files() -> dict[str, File]:
     return {name: file.stream for name, file in request.files.items() if file.filename}
 
@@ -82,7 +89,7 @@ def _before_consent() -> Page:
         case "consent", "decline":
             visit.leave(enrolment.record_absence(ids, "declined"))
         case "consent", "agree" if not needs_keyboard(study, 1) or visit.passed_keyboard_check():
-            participant = enrolment.enrol(study, ids, token)
+            participant = enrolment.enrol(study, ids, token, visit.used_by())
             visit.adopt(participant, "the recruiter's link")
             return step_page(participant)
     return open_page()

@@ -8,7 +8,7 @@ from flask import request, session
 
 from experiment.common.refusals import TurnedAway
 from experiment.participants.enrolment import note_recovery
-from experiment.participants.identity import Ids, copy_by_token
+from experiment.participants.identity import Ids, copy_by_token, has_withdrawn
 from experiment.participants.integrity.pages import FIELD
 from experiment.storage.models import Participant
 
@@ -45,8 +45,18 @@ def adopt(known: Participant, how: str) -> None:
 
 
 def forget() -> None:
+    """Clear the browser for someone else. Only that it was used is kept, for the next person's flags."""
+    if here := participant():
+        session["used_by"] = "screened_out" if here.screened_out else "participant"
+    elif (earlier := ids()) and has_withdrawn(earlier.person):
+        session["used_by"] = "participant"
     for key in ("token", "ids", "recovered", "keyboard", "follow_up", "wave", "left", "preview", "sign_up"):
         session.pop(key, None)
+
+
+def used_by() -> str | None:
+    found: str | None = session.get("used_by")
+    return found
 
 
 def is_preview() -> bool:

@@ -169,6 +169,7 @@ def test_a_study_of_each_released_schema_opens_whole(release, source, fresh_sett
             assert old.items() <= new.items()
     old, new = (json.loads((folder / "export.json").read_text()) | {"biaslab": "any"} for folder in (then, now))
     assert set(old.pop("files", ())) <= set(new["files"])
+    assert old.pop("flags", {}).keys() <= new["flags"].keys()
     assert {key: new[key] for key in old} == old
     for path in (then / "study.toml", *then.rglob("*.jpg")):
         assert (now / path.relative_to(then)).read_bytes() == path.read_bytes()

@@ -16,6 +16,7 @@ from experiment.steps.iat import simulated
 from experiment.storage.database import db
 from experiment.storage.models import Answer, IatBlock, Participant, Upload
 from experiment.study import bundled
+from experiment.study.masks import mask
 from tests.pictures import saved
 from tests.studies import only
 
@@ -112,7 +113,7 @@ def test_a_bad_rating_is_refused_on_the_same_page(lab):
     for rating in ("", " ", "NaN", "sNaN", "inf", "1.01", "-2", "0.005", "1e999999", "abc", "\0"):
         response = ann.post({"answer_rating": rating})
         assert (response.status_code, ann.page.step) == (422, "rating-1-1"), rating
-        assert re.search(r'id="error-answer_rating" role="alert">Please', response.text)
+        assert re.search(rf'id="error-{mask("answer_rating")}" role="alert">Please', response.text)
     assert lab.ratings() == []
 
 
@@ -133,7 +134,7 @@ def test_anything_is_either_a_rating_on_the_scale_or_refused(raw):
 
 def test_bad_demographics_keep_the_other_answers(lab):
     ann = lab.visitor().go_to("demographics")
-    html = ann.post({"answer_age": "abc", "answer_sex": "Male"}).text
+    html = ann.post({mask("answer_age"): "abc", mask("answer_sex"): "Male"}).text
     assert 'value="abc"' in html
     assert re.search(r'value="Male" data-keep checked', html)
     assert "a number from 18 to 120" in html

@@ -130,7 +130,7 @@ def take_part(lab, name, waves):
         reply = submit(page, fields, files, path)
         if path == "/study" and page.step[0] == "s":
             assert page.step not in sent
-            sent[page.step] = dict(fields)
+            sent[page.step] = {lab.study.unmask(name): value for name, value in fields.items()}
             assert visitor.post(fields, files, page=page).status_code == 409
         return reply
 

@@ -17,6 +17,7 @@ from experiment.settings import Settings
 from experiment.storage.models import Deck, Participant
 from experiment.study import StudyError
 from experiment.study.hands import least_dealt
+from experiment.study.masks import mask
 from experiment.web.app import create_app
 from tests.experiment.participants.test_assignment import enrol_many
 from tests.iat.helpers import run as score
@@ -100,11 +101,11 @@ def test_measures_of_each_kind_of_question(timeline):
         "some.0": "on",
         "some.2": "on",
     }
-    form = {f"answer_{key}": value for key, value in form.items()}
+    form = {mask(f"answer_{key}"): value for key, value in form.items()}
     assert ann.post(form).status_code == 422
     assert "Please answer in every row" in ann.page.html
     assert ann.page.html.count(" checked") == 5
-    ann.post(form | {"answer_scale.z": "c"})
+    ann.post(form | {mask("answer_scale.z"): "c"})
     (row,) = lab.table("measures")
     assert [row[f"s.{key}"] for key in questions] == ["4.0", "2.0", "-3.0", "Yes", "'=a; c", ""]
     assert [(row["question"], row["statement"], row["answer"], row["value"]) for row in lab.table("answers")] == [
@@ -113,18 +114,6 @@ def test_measures_of_each_kind_of_question(timeline):
         *[("valued", "", "No", "-3.0"), ("plain", "", "Yes", ""), ("some", "", "'=a", ""), ("some", "", "c", "")],
         ("skipped", "", "", ""),
     ]
-
-
-def test_a_shuffle_differs_between_people_and_not_on_a_reload(timeline):
-    lab = timeline(steps={"s": ask("q")}, questions={"q": YES | {"options": list("abcdefghijkl"), "shuffle": True}})
-
-    def order(visitor):
-        visitor.get("/study")
-        return [each["value"] for each in visitor.page.inputs if each.get("type") == "radio"]
-
-    ann, bob = (lab.visitor(name).go_to("s") for name in ("ann", "bob"))
-    assert order(ann) == order(ann) != order(bob)
-    assert sorted(order(ann)) == list("abcdefghijkl")
 
 
 @pytest.mark.parametrize(
@@ -145,7 +134,7 @@ def test_a_failed_check_is_flagged_retried_or_ends_the_study(timeline, on_fail, 
     ann = lab.rehearsal().visitor().wait(0).go_to("s").wait(0.01)
     for answer in answers:
         page, form = ann.page, {"answer_check": answer, "answer_other": "No"}
-        assert ("retry" in page.ids) == ("answer_other" not in page.html) == page.step.endswith("retry")
+        assert ("retry" in page.ids) == (mask("answer_other") not in page.html) == page.step.endswith("retry")
         ann.post(form)
         assert ann.post(form, page=page).status_code == 409, "a lost reply must not use up the second try"
     (row,) = lab.table("participants")

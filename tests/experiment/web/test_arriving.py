@@ -180,7 +180,7 @@ def test_someone_who_left_keeps_their_reason_and_their_code(lab, step, choice, e
 
 @pytest.mark.parametrize(
     ("person", "submission", "unusual"),
-    [("5f" * 12, "6a" * 12, False), ("5f" * 12, "035orbpf1pk3", True), ("test", "6a" * 12, True), ("oops", None, True)],
+    [("5f" * 12, "6a" * 12, False), ("5f" * 12, "035-orb", True), ("test", "6a" * 12, True), ("oops", None, True)],
 )
 def test_an_id_unlike_prolifics_gets_a_notice_and_a_flag(lab, person, submission, unusual):
     ann = lab.visitor()

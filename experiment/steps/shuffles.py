@@ -1,0 +1,68 @@
+"""Shuffled questions, options and statements: dealt at consent, shown in that order, and exported as orders.csv."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from experiment.steps.records import PerRecord, Record
+from experiment.storage.tidy import Column, Table, simulated_column
+from experiment.study import Study
+from experiment.study.steps import Step
+
+Hands = Mapping[str, Sequence[str]]
+
+
+class Shuffle(NamedTuple):
+    """The entries of one question, or with no `question`, the questions of a page. Its cards are their places."""
+
+    step: str
+    question: str | None
+    entries: Sequence[str]
+
+    @property
+    def hand(self) -> str:
+        return f"shuffle:{self.step}.{self.question}" if self.question else f"shuffle:{self.step}"
+
+    @property
+    def cards(self) -> list[str]:
+        return [str(place) for place in range(len(self.entries))]
+
+    def as_shown(self, hands: Hands) -> list[str]:
+        """Return the entries in a participant's order, which is the file's if they were dealt none."""
+        return [self.entries[int(card)] for card in hands.get(self.hand, self.cards)]
+
+
+def shuffles_of(study: Study, step: Step) -> Iterator[Shuffle]:
+    if getattr(step, "shuffle", False):
+        yield Shuffle(step.id, None, step.asks)
+    for key in step.asks:
+        if getattr(question := study.questions[key], "shuffle", False):
+            yield Shuffle(step.id, key, question.entries)
+
+
+class _Row(NamedTuple):
+    record: Record
+    shuffle: Shuffle
+    position: int
+    entry: str
+
+
+def orders_table(study: Study) -> Table[_Row]:
+    def rows(record: Record) -> Iterator[_Row]:
+        steps = {(row.wave, row.step): record.step_of(study, row) for row in record.answers}
+        shuffles = {each.hand: each for step in steps.values() for each in shuffles_of(study, step)}
+        for shuffle in shuffles.values():
+            for position, entry in enumerate(shuffle.as_shown(record.participant.dealt), 1):
+                yield _Row(record, shuffle, position, entry)
+
+    question = "The question whose options or statements were shuffled; empty where the page's questions were."
+    columns: list[Column[_Row]] = [
+        Column("participant", "string", "The pseudonym.", lambda row: row.record.participant.pseudonym),
+        Column("condition", "string", "The condition's id.", lambda row: row.record.participant.condition),
+        Column("step", "string", "The step's id in the study file.", lambda row: row.shuffle.step),
+        Column("question", "string", question, lambda row: row.shuffle.question),
+        Column("position", "integer", "From 1, from the top.", lambda row: row.position),
+        Column("entry", "string", "The id of the question or statement, or the option.", lambda row: row.entry),
+        simulated_column(),
+    ]
+    meaning = "A row for each shuffled question, option or statement of a saved page. It holds in every round and wave."
+    return Table("orders", meaning, ("participant", "step", "question", "position"), columns, PerRecord(rows))

@@ -50,7 +50,7 @@ class _DryRun(Exception):
 
 
 def import_labels(source: Path | bytes, name: str | None = None, *, dry_run: bool) -> Imported:
-    whole = read_table(source, name=name, expect=["job", "item", "coder", "label"])
+    whole = read_table(source, name=name, expect=["job", "item", "coder", "label"], language=current_study().language)
     if not len(whole):
         raise TableError(f"{whole.name}: has no labels")
     if not is_rehearsal() and (simulated := whole.flags("simulated", default=False)).any():

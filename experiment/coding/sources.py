@@ -17,6 +17,7 @@ from experiment.common.refusals import BadAnswer
 from experiment.storage.coding_models import Face, Item
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
+from experiment.storage.site import current_study
 from experiment.storage.store import file_store
 from experiment.study.coding import CATEGORIES, FACES
 from iat.tables import Table, TableError, list_lines, read_table, read_text
@@ -70,21 +71,22 @@ def add_categories(source: bytes, name: str) -> Added:
 
 
 def _category_table(source: bytes, name: str) -> Table:
+    language = current_study().language
     if name.lower().endswith(".txt"):
-        lines = list_lines(read_text(source))
+        lines = list_lines(read_text(source, name=name, language=language))
         if not any("\t" in line for line in lines):
             heading = next(filter(None, lines), "")
             if heading.lower() == "category":
                 lines[lines.index(heading)] = ""
             rows = [[re.sub(r'^"(.*)"$', r"\1", line)] for line in lines]
             return Table(name, ["category"], rows, list(range(1, len(rows) + 1)))
-    return read_table(source, name=name, expect=["category"])
+    return read_table(source, name=name, expect=["category"], language=language, as_shown=True)
 
 
 def add_faces(manifest: Path, on_progress: Callable[[int, int], object] = lambda done, total: None) -> Added:
     """Copy the crops into the file store, and queue them once all are there. A face that the job has may not change."""
     job_name = job_for(FACES)
-    table = read_table(manifest, expect=["face", "category", "path"])
+    table = read_table(manifest, expect=["face", "category", "path"], language=current_study().language)
     if not len(table):
         raise TableError(f"{table.name}: has no faces")
     faces, categories = names_in(table, "face"), names_in(table, "category")

@@ -145,16 +145,16 @@ def path_as_written(folder: Path, name: str) -> Path:
     return folder / name.replace("\\", "/")
 
 
-def read_list(folder: Path, source: ListFile) -> list[str]:
-    items = [cell for cell in _table(folder, source.file, [source.column]).text(source.column) if cell]
+def read_list(folder: Path, source: ListFile, language: str = "") -> list[str]:
+    items = [cell for cell in _table(folder, source.file, [source.column], language).text(source.column) if cell]
     if not items:
         raise TableError(f"{source.file}: the column {source.column!r} is empty")
     return items
 
 
-def read_pool(folder: Path, name: str) -> list[dict[str, Any]]:
+def read_pool(folder: Path, name: str, language: str = "") -> list[dict[str, Any]]:
     """Return a pool's rows, as Stimulus takes them. Raises ValueError with the row and the cause of a mistake."""
-    table = _table(folder, name, ["id"])
+    table = _table(folder, name, ["id"], language)
     if not 0 < len(table) <= limits.STIMULI:
         raise TableError(f"{table.name}: it has {len(table):,} rows, and needs from 1 to {limits.STIMULI:,}")
     if not (table.has("picture") or table.has("text")):
@@ -187,8 +187,15 @@ def _attribute_columns(table: Table) -> Iterable[str]:
             yield column
 
 
-def _table(folder: Path, name: str, columns: list[str]) -> Table:
+def _table(folder: Path, name: str, columns: list[str], language: str) -> Table:
     path = path_inside(folder, name)
     if path.is_file() and path.stat().st_size > limits.TABLE_BYTES:
         raise TableError(f"{name}: it is larger than {limits.TABLE_BYTES // 2**20} MB")
-    return read_table(path, name=name, expect=columns, known=lambda cell: name_key(cell) in _OWN_COLUMNS)
+    return read_table(
+        path,
+        name=name,
+        expect=columns,
+        known=lambda cell: name_key(cell) in _OWN_COLUMNS,
+        language=language,
+        as_shown=True,
+    )

@@ -13,11 +13,14 @@ from iat.tables.table import Table, listing
 HEADER_SEARCH_ROWS = 50
 
 
-def read_text(source: Path | bytes, *, name: str | None = None) -> str:
+def read_text(source: Path | bytes, *, name: str | None = None, language: str = "") -> str:
     """A plain text file, such as a word list, with every line ending in \\n."""
     name = name or sheets.file_name(source)
     data = sheets.load(source, name)
-    return re.sub(r"\r\n?", "\n", data.decode(sheets.encoding_of(data, name)))
+    try:
+        return re.sub(r"\r\n?", "\n", data.decode(sheets.encoding_of(data, language)))
+    except UnicodeError as error:
+        raise sheets.not_text(name) from error
 
 
 def list_lines(text: str) -> list[str]:
@@ -32,19 +35,31 @@ def read_table(
     name: str | None = None,
     expect: Sequence[str] = (),
     known: Callable[[str], bool] | None = None,
+    language: str = "",
+    as_shown: bool = False,
 ) -> Table:
     """Read the table in a file, passing over title rows and sheets of notes.
 
     The header is the row with the most column names that are in `expect`, all of which it must have, or for
     which `known` is true. With no such name, it is the first row about as wide as the table.
+
+    `language` gives the code page of a file that is not Unicode. A workbook's numbers keep their full precision,
+    unless `as_shown` asks for its cells as the spreadsheet shows them to a reader of that language.
     """
     name = name or sheets.file_name(source)
-    (table,) = read_expected(sheets.load(source, name), name, expect, known)
+    (table,) = read_expected(sheets.load(source, name), name, expect, known, language=language, as_shown=as_shown)
     return table
 
 
 def read_expected(
-    data: bytes, name: str, expect: Sequence[str], known: Callable[[str], bool] | None = None, size: int | None = None
+    data: bytes,
+    name: str,
+    expect: Sequence[str],
+    known: Callable[[str], bool] | None = None,
+    size: int | None = None,
+    *,
+    language: str = "",
+    as_shown: bool = False,
 ) -> Iterator[Table]:
     """As `read_table`, in pieces of `size` rows."""
     wanted = set(map(name_key, expect))
@@ -52,20 +67,28 @@ def read_expected(
     def is_column(cell: str) -> bool:
         return name_key(cell) in wanted or (known is not None and known(cell.strip()))
 
-    for table in read_pieces(data, name, is_column, size):
+    for table in read_pieces(data, name, is_column, size, language=language, as_shown=as_shown):
         for column in expect:
             table.position(column)
         yield table
 
 
-def read_pieces(data: bytes, name: str, is_column: Callable[[str], bool], size: int | None = None) -> Iterator[Table]:
+def read_pieces(
+    data: bytes,
+    name: str,
+    is_column: Callable[[str], bool],
+    size: int | None = None,
+    *,
+    language: str = "",
+    as_shown: bool = False,
+) -> Iterator[Table]:
     """A file's table in pieces of `size` rows, so that a large one need not be held as cells all at once."""
     rows: Iterable[list[str]]
     separator = ""
     if sheets.is_workbook(data):
-        rows, start = _choose_sheet(sheets.workbook_sheets(data, name), name, is_column)
+        rows, start = _choose_sheet(sheets.workbook_sheets(data, name, language if as_shown else None), name, is_column)
     else:
-        encoding = sheets.encoding_of(data, name)
+        encoding = sheets.encoding_of(data, language)
         found = {
             mark: _find_header(sheets.text_rows(data, encoding, mark, name, strict=False), is_column)
             for mark in sheets.SEPARATORS

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iat.tables import numerals
-from iat.tables.sheets import StoredNumber, TableError
+from iat.tables.sheets import StoredNumber, TableError, UnknownFormat
 from iat.tables.spelling import NOT_A_TRUTH, name_key, truth
 
 NO_HEADER = "seems to have no header, since its first row looks like data; add a row above it that names the columns"
@@ -62,7 +62,11 @@ class Table:
 
     def text(self, column: str) -> list[str]:
         place = self.position(column)
-        return [unicodedata.normalize("NFC", str(row[place]).strip()) for row in self.rows]
+        cells = [row[place] for row in self.rows]
+        if UnknownFormat in (kinds := list(map(type, cells))):
+            cause = "biaslab cannot show its number format; format the cell as Text and type it, or save as CSV UTF-8"
+            raise self.error(kinds.index(UnknownFormat), column, cause)
+        return [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
 
     def coded(self, column: str) -> tuple[list[str], NDArray[np.intp]]:
         """A column as a list of texts that is short if they repeat, and each row's place in that list."""

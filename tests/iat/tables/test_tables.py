@@ -128,6 +128,37 @@ def test_a_word_list_in_any_usual_encoding(encoding):
     assert read_text("niña\r\nKöchin\r\n".encode(encoding)) == "niña\nKöchin\n"
 
 
+@pytest.mark.parametrize(
+    ("language", "encoding", "words"),
+    [
+        ("pl", "cp1250", ["żołnierz"]),
+        ("PL-pl", "cp1250", ["pielęgniarka", "sędzia"]),
+        ("fr", "cp1252", ["infirmière", "père"]),
+        ("", "cp1252", ["naïve", "piñata"]),
+        ("ru", "cp1251", ["солдат", "врач"]),
+        ("tr", "cp1254", ["öğretmen", "aşçı"]),
+        ("ja", "cp932", ["看護師", "医者"]),
+        ("zh-CN", "gbk", ["护士", "医生"]),
+        ("zh-TW", "cp950", ["護士", "醫生"]),
+        ("ar", "cp1256", ["ممرضة", "طبيب"]),
+    ],
+)
+def test_a_code_page_is_that_of_the_language(language, encoding, words):
+    text = "\n".join(["item", *words, ""])
+    for saved_as in (encoding, "utf-8", "utf-8-sig", "utf-16"):
+        assert read_table(text.encode(saved_as), language=language).text("item") == words
+        assert read_text(text.encode(saved_as), language=language) == text
+
+
+@given(
+    st.sampled_from(["", "BMW", "MZ", "ID3"]),
+    st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")),
+    st.sampled_from(["", "pl", "ja"]),
+)
+def test_any_text_in_utf_8_is_read_as_it_is(start, text, language):
+    assert read_text((start + text).encode(), language=language) == start + text
+
+
 def test_the_reader_does_not_load_pandas():
     code = "import sys, iat.tables; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

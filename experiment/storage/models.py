@@ -127,6 +127,7 @@ class LaterWave(Base):
     finished_at: Mapped[datetime | None]
     recruiter_study_id: Mapped[str | None]
     submission_id: Mapped[str | None]
+    recruiter_status: Mapped[str | None]
 
 
 class Upload(Base):
@@ -248,6 +249,28 @@ class Absence(Base):
     reason: Mapped[str]
     # To withdraw must not cost anyone the pay that they have earned.
     waves_finished: Mapped[int] = mapped_column(default=0)
+    # Whether `Unpaid` got their id if they were owed anything. Up to schema 0003, every id was deleted.
+    pay_tracked: Mapped[bool] = mapped_column(default=False)
+
+
+class Unpaid(Base):
+    """The id of someone who withdrew, until they are paid for a wave that they finished or were screened out of."""
+
+    __tablename__ = "unpaid"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    recruiter_id: Mapped[str] = mapped_column(primary_key=True)
+    wave: Mapped[Position]
+    screened_out: Mapped[bool]
+
+
+class Erased(Base):
+    """The keyed hash of a pseudonym or an id that was deleted for good, so that a restore can delete it again."""
+
+    __tablename__ = "erased"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
 
 
 class SignInAttempt(Base):

@@ -1,4 +1,4 @@
-"""Stored orders of shuffled questions, and who used a participant's browser before them."""
+"""Stored orders of shuffled questions, who used a participant's browser before them, and what a withdrawal leaves."""
 
 from collections.abc import Iterator
 from random import Random
@@ -14,6 +14,31 @@ down_revision = "0003"
 def upgrade() -> None:
     op.add_column("participant", sa.Column("browser_used_by", sa.String(), nullable=True))
     _store_shuffled_orders()
+    _add_what_outlasts_a_withdrawal()
+
+
+def _add_what_outlasts_a_withdrawal() -> None:
+    op.add_column("later_wave", sa.Column("recruiter_status", sa.String(), nullable=True))
+    op.add_column("absence", sa.Column("pay_tracked", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.create_table(
+        "unpaid",
+        sa.Column("recruiter_id", sa.String(), nullable=False),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("screened_out", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("recruiter_id", "wave", name=op.f("pk_unpaid")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "erased",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_erased")),
+        sqlite_with_rowid=False,
+    )
+    # Those who have withdrawn are still in the copies that earlier upgrades made, so erasing has to run once more.
+    if op.get_bind().scalar(sa.text("SELECT count(*) FROM absence WHERE reason = 'withdrawn'")):
+        site = sa.table("site", sa.column("erasing", sa.JSON()))
+        waiting = op.get_bind().scalar(sa.select(site.c.erasing)) or []
+        op.execute(site.update().values(erasing=[*waiting, "traces"]))
 
 
 def _store_shuffled_orders() -> None:

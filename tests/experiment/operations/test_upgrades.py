@@ -166,6 +166,8 @@ def test_a_study_of_each_released_schema_opens_whole(release, source, fresh_sett
     assert len(list(then.glob("*.csv"))) >= 4
     for table in then.glob("*.csv"):
         for old, new in zip(read_csv(table), read_csv(now / table.name), strict=True):
+            if (release, table.name) == ("0003", "participants.csv"):  # these were of another task than `d`
+                old |= {"d_follow_up": "", "follow_up_hours": ""}
             assert old.items() <= new.items()
     old, new = (json.loads((folder / "export.json").read_text()) | {"biaslab": "any"} for folder in (then, now))
     assert set(old.pop("files", ())) <= set(new["files"])

@@ -11,7 +11,7 @@ from analysis.audit.inputs import Inputs
 from analysis.audit.runs import PLAIN, Audit, run_audit
 from analysis.audit.saving import save_corrected, save_proposals
 from analysis.audit.vocabulary import read_vocabulary
-from analysis.page import Page, apa, provenance, write_csv, write_page
+from analysis.page import Page, apa, provenance, write_page
 from analysis.text.sources import Source
 
 COLUMNS = ["vectors", "remedy", "seed", "accuracy", "f", "p"]
@@ -30,8 +30,8 @@ def write_report(
 ) -> None:
     facts = provenance(files, libraries=["scikit-learn"])
     page = Page("Bias in a sentiment model", report.sections(audits, inputs, remedies), provenance=facts)
-    written = write_page(page, out)
-    write_csv(pd.concat([audit.runs[COLUMNS] for audit in audits], ignore_index=True), out / "audit.csv")
+    runs = pd.concat([audit.runs[COLUMNS] for audit in audits], ignore_index=True)
+    written = write_page(page, out, {"audit.csv": runs})
 
     for audit in audits:
         click.echo(wording.finding(audit))

@@ -14,7 +14,7 @@ from analysis.compare.sections import mismatches, sections
 from analysis.compare.statistics import compute
 from analysis.compare.suggestions import suggest
 from analysis.data.sources import load
-from analysis.page import Page, provenance, write_csv, write_page, write_results
+from analysis.page import Page, provenance, results_frame, write_csv, write_page
 from iat.tables import TableError
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -138,11 +138,12 @@ def _write(joined: Joined, facts: Mapping[str, str], inputs: list[Path], out: Pa
         simulated=bool(simulated),
         provenance=facts,
     )
-    report = write_page(page, out)
-    write_results(results.values(), out / "results.csv")
-    write_csv(joined.scores.assign(simulated=int(bool(simulated))).reset_index(), out / "categories.csv")
-    write_csv(joined.status[(joined.status != "scored").any(axis=1)].reset_index(), out / "unmatched.csv")
-    return report
+    tables = {
+        "results.csv": results_frame(results.values()),
+        "categories.csv": joined.scores.assign(simulated=int(bool(simulated))).reset_index(),
+        "unmatched.csv": joined.status[(joined.status != "scored").any(axis=1)].reset_index(),
+    }
+    return write_page(page, out, tables)
 
 
 if __name__ == "__main__":

@@ -31,13 +31,17 @@ class Result:
     df2: float = nan
 
 
-def write_results(results: Iterable[Result], path: Path) -> None:
-    rows = [[getattr(result, column) for column in COLUMNS] for result in results]
-    write_csv(pd.DataFrame(rows, columns=list(COLUMNS)), path)
+def results_frame(results: Iterable[Result]) -> pd.DataFrame:
+    return pd.DataFrame([[getattr(result, column) for column in COLUMNS] for result in results], columns=list(COLUMNS))
+
+
+def as_csv(frame: pd.DataFrame) -> bytes:
+    """A CSV file with unrounded numbers, empty cells for NaN, and text that cannot run as a formula."""
+    guarded = frame.astype(object).map(lambda cell: guard(cell) if isinstance(cell, str) else cell)
+    header = [guard(str(name)) for name in frame.columns]
+    return guarded.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write a CSV file with unrounded numbers, empty cells for NaN, and text that cannot run as a formula."""
-    guarded = frame.astype(object).map(lambda cell: guard(cell) if isinstance(cell, str) else cell)
     path.parent.mkdir(parents=True, exist_ok=True)
-    guarded.to_csv(path, index=False, header=[guard(str(name)) for name in frame.columns], lineterminator="\n")
+    path.write_bytes(as_csv(frame))

@@ -1,8 +1,8 @@
 """Turning a page into its files."""
 
 import base64
-import json
 import re
+from collections.abc import Mapping
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -14,53 +14,33 @@ from markupsafe import Markup, escape
 from analysis.page import apa
 from analysis.page.blocks import Figure, Page, Table
 from analysis.page.drawing import render
-from analysis.page.results import write_csv
+from analysis.page.folder import OWN_FILE, replace_report
+from analysis.page.results import as_csv
 
 _SYMBOL = r"SD|SE|df|[bdgnprtzFMNVW]"
 _STATISTIC = re.compile(rf"(?<![\w&#;])({_SYMBOL})((?:\([\d., ]+\))? (?:=|&lt;|&gt;) −?[\d.,]*\d)")
-_OWN_FILE = re.compile(r"(tables|figures)/[\w-][\w.-]*\.(csv|svg|png)")
 
 
-def write_page(page: Page, out: Path) -> Path:
-    """Write report.html, its tables and its figures into `out`, and return the path of report.html."""
+def write_page(page: Page, out: Path, beside: Mapping[str, pd.DataFrame] | None = None) -> Path:
+    """Write report.html, its tables and figures, and the CSV files `beside` it. Return the path of report.html."""
     blocks = [block for section in page.sections for block in section.blocks]
-    tables = [(each.name, each.frame) for each in blocks if isinstance(each, Table | Figure) and each.frame is not None]
+    frames = [(each.name, each.frame) for each in blocks if isinstance(each, Table | Figure) and each.frame is not None]
+    tables = [*((f"tables/{name}.csv", frame) for name, frame in frames), *(beside or {}).items()]
     figures = [block for block in blocks if isinstance(block, Figure)]
-    files = [f"tables/{name}.csv" for name, _ in tables]
-    files += [f"figures/{figure.name}.{kind}" for figure in figures for kind in ("svg", "png")]
-    for name in files:
-        if not _OWN_FILE.fullmatch(name) or files.count(name) > 1:
+    names = [*(name for name, _ in tables), *(f"figures/{figure.name}.svg" for figure in figures)]
+    for name in names:
+        if not OWN_FILE.fullmatch(name) or names.count(name) > 1:
             raise ValueError(f"{name} is used twice, or is not a plain file name")
 
-    rendered = {figure.name: render(figure, page.simulated) for figure in figures}
-    html = _template().render(
-        page=page, pictures={name: base64.b64encode(svg).decode() for name, (svg, _) in rendered.items()}
-    )
-
-    out.mkdir(parents=True, exist_ok=True)
-    _remove_earlier_files(out)
-    for name, frame in tables:
-        write_csv(frame, out / "tables" / f"{name}.csv")
-    for name, (svg, png) in rendered.items():
-        (out / "figures").mkdir(exist_ok=True)
-        (out / "figures" / f"{name}.svg").write_bytes(svg)
-        (out / "figures" / f"{name}.png").write_bytes(png)
-    record = {"simulated": page.simulated, "provenance": dict(page.provenance), "files": files}
-    record["warnings"] = list(page.warnings)
-    (out / "provenance.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-    (out / "report.html").write_text(html, encoding="utf-8")
+    files, pictures = {name: as_csv(frame) for name, frame in tables}, {}
+    for figure in figures:
+        svg, png = render(figure, page.simulated)
+        files |= {f"figures/{figure.name}.svg": svg, f"figures/{figure.name}.png": png}
+        pictures[figure.name] = base64.b64encode(svg).decode()
+    files["report.html"] = _template().render(page=page, pictures=pictures).encode()
+    record = {"simulated": page.simulated, "provenance": dict(page.provenance), "warnings": list(page.warnings)}
+    replace_report(out, files, record)
     return out / "report.html"
-
-
-def _remove_earlier_files(out: Path) -> None:
-    """Delete the tables and figures that the previous report listed, which would pass for part of this one."""
-    try:
-        earlier = json.loads((out / "provenance.json").read_bytes())["files"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return
-    for name in earlier:
-        if _OWN_FILE.fullmatch(str(name)):
-            (out / name).unlink(missing_ok=True)
 
 
 def _template() -> jinja2.Template:

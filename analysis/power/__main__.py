@@ -15,7 +15,7 @@ from rich.progress import Progress
 
 from analysis.data.live import bundled_plan, read_plan
 from analysis.data.sources import load
-from analysis.page import Note, Page, Section, Table, provenance, write_csv, write_page
+from analysis.page import Note, Page, Section, Table, provenance, write_page
 from analysis.page.writing import shown_cells
 from analysis.power.assumptions import AssumptionError, assume
 from analysis.power.simulation import simulate
@@ -119,8 +119,9 @@ def main(
         facts = hashes | provenance([study] if study else [], seed)
         page = Page(f"Power: {plan.title}", answer, subtitle, simulated=True, provenance=facts, warnings=warnings)
         try:
-            path = write_page(page, out)
-            write_csv(full_curve(curve), out / "power.csv")
+            path = write_page(page, out, {"power.csv": full_curve(curve)})
+        except TableError as error:
+            raise click.ClickException(str(error)) from None
         except OSError as error:
             raise click.ClickException(f"{error.filename or out}: {error.strerror}") from None
         click.echo(f"Wrote {path} and {out / 'power.csv'}.")

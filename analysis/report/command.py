@@ -9,7 +9,6 @@ from analysis.data.fetching import Fetch
 from analysis.data.sources import load, load_live
 from analysis.papers.files import edited
 from analysis.papers.record import read_record, warnings
-from analysis.report import sample_file
 from analysis.report.document import write_report
 from iat.tables import TableError
 
@@ -30,8 +29,6 @@ def report(source: Path | Fetch, out: Path, seed: int, male_end: str | None, pla
         raise click.ClickException(f"{error.filename or out}: {error.strerror}") from None
     for warning in data.warnings:
         click.echo(f"Warning: {warning}", err=True)
-    if sample_file.is_foreign(sample := out / sample_file.NAME):
-        click.echo(f"Warning: {sample} is not a report's, so it was kept. Move it and run this again.", err=True)
     for name in edited(out):
         click.echo(f"Warning: {out / name} was edited, so it was kept and may be out of date. Move it.", err=True)
     for note in data.notes:

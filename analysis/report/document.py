@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from analysis.data.dataset import Dataset
-from analysis.page import Note, Page, Section, provenance, write_page, write_results
+from analysis.page import Note, Page, Section, provenance, results_frame, write_page
 from analysis.papers import deviations as papers
 from analysis.papers.files import write_papers
 from analysis.papers.record import Record, looks
-from analysis.report import sample_file
 from analysis.report.findings import Findings, analyse
+from analysis.report.sample_file import sample_frame
 from analysis.report.sections import (
     answer,
     choices,
@@ -66,9 +66,7 @@ def _details(findings: Findings) -> Iterator[Section | None]:
 
 def write_report(data: Dataset, out: Path, seed: int, record: Record | None = None) -> Path:
     findings = analyse(data, seed)
-    path = write_page(compose(findings, record), out)
-    write_results(findings.results.values(), out / "results.csv")
-    if not sample_file.is_foreign(out / sample_file.NAME):
-        sample_file.write_sample(data, out / sample_file.NAME)
+    tables = {"results.csv": results_frame(findings.results.values()), "sample.csv": sample_frame(data)}
+    path = write_page(compose(findings, record), out, tables)
     write_papers(findings, record, out)
     return path

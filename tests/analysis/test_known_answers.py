@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis.data.sources import load
-from analysis.page import write_results
+from analysis.page import results_frame, write_csv
 from analysis.report.findings import analyse
 from iat.reliability import summarise
 from iat.scoring import ALGORITHMS, Trials, score
@@ -23,7 +23,7 @@ def written(export, path):
     data = load(export)
     assert (data.simulated, data.warnings) == (True, [])
     found = analyse(data, seed=1).results.values()
-    write_results(found, path)
+    write_csv(results_frame(found), path)
     return pd.read_csv(path, index_col="id").assign(df=[result.df for result in found])
 
 

@@ -1,10 +1,13 @@
 import json
+import os
+import time
 from math import nan
 
 import pandas as pd
 import pytest
 
-from analysis.page import Figure, Note, Page, Result, Section, Table, apa, provenance, write_page, write_results
+from analysis.page import Figure, Note, Page, Result, Section, Table, apa, provenance, results_frame, write_page
+from iat.tables import TableError
 
 HOSTILE = "=1+1 <script>alert(1)</script> $\\nope$"
 
@@ -66,6 +69,32 @@ def test_a_new_page_removes_the_earlier_one_s_files_and_no_others(tmp_path):
     assert [path.name for path in (tmp_path / "tables").iterdir()] == ["mine.csv"]
 
 
+@pytest.mark.parametrize("older", [False, True])
+@pytest.mark.parametrize("name", ["report.html", "results.csv", "tables/old.csv", "tables/new.csv", "sample.csv"])
+def test_a_file_that_the_user_wrote_or_edited_stops_a_new_page(tmp_path, name, older):
+    frame, record = pd.DataFrame({"a": [1]}), tmp_path / "provenance.json"
+    write_page(page(Table("old", "", frame)), tmp_path, {"results.csv": frame})
+    (tmp_path / name).write_text("mine")
+    if older:
+        record.write_text(json.dumps({"simulated": False, "files": ["tables/old.csv"]}))
+        os.utime(tmp_path / name, (time.time() + 100,) * 2)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    again = page(Table("new", "", frame)), tmp_path, {"results.csv": frame, "sample.csv": frame}
+    with pytest.raises(TableError, match=f"would be lost: {name}\\. "):
+        write_page(*again)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+    (tmp_path / name).unlink()
+    assert write_page(*again).exists()
+
+
+def test_a_simulated_page_does_not_replace_a_real_one(tmp_path):
+    write_page(page(simulated=True), tmp_path)
+    real = write_page(page(), tmp_path).read_text()
+    with pytest.raises(TableError, match="holds a report on real data"):
+        write_page(page(simulated=True), tmp_path)
+    assert (tmp_path / "report.html").read_text() == real
+
+
 def test_a_name_cannot_leave_the_folder(tmp_path):
     with pytest.raises(ValueError, match="plain file name"):
         write_page(page(Table("../t", "", pd.DataFrame())), tmp_path)
@@ -73,7 +102,7 @@ def test_a_name_cannot_leave_the_folder(tmp_path):
 
 def test_results_keep_every_digit_and_provenance_hashes_its_input(tmp_path):
     path = tmp_path / "results.csv"
-    write_results([Result("a", estimate=-1 / 3, n=4, df=3)], path)
+    write_page(page(), tmp_path, {path.name: results_frame([Result("a", estimate=-1 / 3, n=4, df=3)])})
     assert path.read_text() == "id,estimate,se,statistic,p,n,ci_low,ci_high\na,-0.3333333333333333,,,,4,,\n"
     path.write_text("abc")
     assert provenance([path], seed=0)["SHA-256 of results.csv"].startswith("ba7816bf")

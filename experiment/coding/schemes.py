@@ -69,7 +69,7 @@ class Scheme:
 
     def read(self, form: Mapping[str, str]) -> str:
         """Take a label from a form. Raises BadAnswers."""
-        given = read_answers(self.questions, form)
+        given = read_answers(self.questions, form, current_study().language)
         return str(self.pack([self._stored(key, answer) for key, answer in given.items()]))
 
     def _stored(self, question_id: str, answer: str | float | None) -> str:

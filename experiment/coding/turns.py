@@ -79,13 +79,13 @@ def _accept(job: Job, coder: Coder, form: Mapping[str, str]) -> bool:
         last = select(Label.value).where(Label.item_id == coder.last_item_id, Label.coder_id == coder.id)
         return ticket == coder.last_ticket and value in db.session.scalars(last).all()
     if step == "demographics":
-        answers = read_answers(demographics(current_study()), form)
+        answers = read_answers(demographics(current_study()), form, current_study().language)
         if coder.demographics is None:
             coder.demographics = answers
         return coder.demographics == answers
     if step == "check":
         check = attention_check(current_study())
-        passed = not check.fails(read_answers([check], form)[check.id])
+        passed = not check.fails(check.read(form, current_study().language))
         if coder.passed_check is None:
             coder.passed_check = passed
             if not passed:

@@ -59,4 +59,4 @@ def data_package(title: str, tables: Sequence[Table[Any]], *, simulated: bool) -
 
 def inline(text: str) -> str:
     """Text that stays text in a line or a table's cell of Markdown."""
-    return re.sub(r"([|<\[\\])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([|<\[\\*]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))

@@ -152,7 +152,7 @@ class Kind(Generic[AStep]):
         """Check what the page has sent. Raises BadAnswers."""
         if not turn.page.retry and turn.seconds + _CLOCK_SLACK_SECONDS < getattr(turn.step, "min_seconds", 0):
             raise BadAnswers({"page": BadAnswer("error_too_soon")})
-        return Reply(read_answers(turn.questions.values(), form))
+        return Reply(read_answers(turn.questions.values(), form, turn.study.language))
 
     def measure(self, study: Study, step: AStep, record: Record, wave: int) -> Iterable[Measured]:
         """The values of `step.measures`, for each round. Those of its questions are added by the export."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from experiment.study.markup import plain
 from experiment.study.questions import Choice, Likert, NumberBox, Question, Slider
 
 
@@ -22,7 +23,7 @@ class Measure:
 
 def describe(question: Question) -> str:
     """Say for a codebook what a question asked and how it could be answered."""
-    meaning = f"The answer to “{question.prompt}”"
+    meaning = f"The answer to “{plain(question.prompt)}”"
     if isinstance(question, Choice):
         numbers = [f" = {value:g}" for value in question.values] or [""] * len(question.options)
         options = "; ".join(map("".join, zip(question.options, numbers, strict=True)))
@@ -31,14 +32,15 @@ def describe(question: Question) -> str:
         )
     if isinstance(question, Likert):
         rows = (
-            f"{key}{' (reversed)' * (key in question.reverse)}: “{text}”" for key, text in question.statements.items()
+            f"{key}{' (reversed)' * (key in question.reverse)}: “{plain(text)}”"
+            for key, text in question.statements.items()
         )
         meaning += f" The mean, from 1 ({question.options[0]}) to {len(question.options)} ({question.options[-1]}), "
         meaning += f"over {'; '.join(rows)}."
     if isinstance(question, Slider | NumberBox):
         meaning += f" From {question.min:g} to {question.max:g}, in steps of {question.step:g}."
     if isinstance(question, Slider):
-        meaning += f" The ends are labelled “{question.left}” and “{question.right}”."
+        meaning += f" The ends are labelled “{plain(question.left)}” and “{plain(question.right)}”."
     return meaning
 
 

@@ -79,7 +79,7 @@ class Heading(Section):
     title: Words
     """Participants see it, so it must not give the hypothesis away."""
     language: str = Field(default="en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]+)*$")
-    """The language of the texts, such as `de` or `pt-BR`."""
+    """The language of the texts, such as `de` or `pt-BR`. It also decides how typed numbers are read."""
     direction: Literal["ltr", "rtl"] = "ltr"
     """`rtl` for a script that runs from right to left."""
     contact: Words

@@ -1,6 +1,5 @@
 """The kinds of question, and what counts as an answer to each."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
@@ -11,8 +10,9 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from experiment.common.refusals import BadAnswer, BadAnswers
+from experiment.study.numbers import marks_of, typed_readings, written
 from experiment.study.parts import Id, Number, OneOrMore, Positive, Section, WordList, Words, as_list, refuse, undefined
-from iat.tables.numerals import readings
+from iat.tables.numerals import is_ambiguous, readings
 
 MAX_TEXT_CHARACTERS = 20_000
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
@@ -79,13 +79,13 @@ class _Question(Section):
     def is_check(self) -> bool:
         return False
 
-    def parse(self, raw: str) -> Value:
+    def parse(self, raw: str, language: str) -> Value:
         return clean_text(raw)
 
-    def read(self, form: Mapping[str, str]) -> Value:
+    def read(self, form: Mapping[str, str], language: str) -> Value:
         """Take the answer from a form. Raises BadAnswer."""
         raw = form.get(self.field, "")
-        return self._declined() if is_blank(raw) else self.parse(raw)
+        return self._declined() if is_blank(raw) else self.parse(raw, language)
 
     def parts(self, answer: Value) -> Iterable[Part]:
         return [Part(None, answer, None)]
@@ -162,13 +162,11 @@ class _Scale(_Checkable):
         """Whether the value is in the range, and on a step."""
         return self.min <= value <= self.max and (_exact(value) - _exact(self.min)) % _exact(self.step) == 0
 
-    def _one_of(self, meanings: Iterable[float]) -> float:
-        possible = {value + 0.0 for value in meanings if self.has(value)}  # adding zero turns -0.0 into 0.0
-        if len(possible) > 1:
-            raise BadAnswer("error_number_unclear")
-        if possible:
-            return possible.pop()
-        raise BadAnswer("error_range", min=f"{self.min:.10g}", max=f"{self.max:.10g}", step=f"{self.step:.10g}")
+    def _on_scale(self, value: float | None, language: str) -> float:
+        if value is None or not self.has(value):
+            low, high, step = (written(number, language) for number in (self.min, self.max, self.step))
+            raise BadAnswer("error_range", min=low, max=high, step=step)
+        return value + 0.0  # adding zero turns -0.0 into 0.0
 
 
 class Slider(_Scale):
@@ -190,9 +188,9 @@ class Slider(_Scale):
     def midpoint(self) -> float:
         return float((_exact(self.min) + _exact(self.max)) / 2)
 
-    def parse(self, raw: str) -> float:
+    def parse(self, raw: str, language: str) -> float:
         """A browser writes a slider's value with a decimal point."""
-        return self._one_of(value for mark, value in readings(raw.strip()).items() if mark == ".")
+        return self._on_scale(readings(raw.strip()).get("."), language)
 
     @model_validator(mode="after")
     def _middle_can_be_chosen(self) -> Self:
@@ -202,14 +200,26 @@ class Slider(_Scale):
 
 
 class NumberBox(_Scale):
-    """A box to type a number in."""
+    """A box to type a number in, as the study's `language` writes it."""
 
     kind: Literal["number"]
 
-    def parse(self, raw: str) -> float:
-        """People type a decimal point or a comma, and the digits of their own script."""
-        typed = re.sub(r"\d", lambda digit: str(int(digit[0])), raw.strip()).replace("\u066b", ".")
-        return self._one_of(readings(typed).values())
+    def parse(self, raw: str, language: str) -> float:
+        """People type a decimal point or a comma, marks between thousands, and the digits of their own script."""
+        meanings = typed_readings(raw)
+        value = self._meant(meanings, language) if is_ambiguous(meanings) else next(iter(meanings.values()), None)
+        return self._on_scale(value, language)
+
+    def _meant(self, meanings: Mapping[str, float], language: str) -> float:
+        """Read a number such as 45,000 as the language does, unless someone could well have meant the other."""
+        (mark, small), (_, large) = sorted(meanings.items(), key=lambda each: abs(each[1]))
+        marks = marks_of(language)
+        has_thousandths = (100 * _exact(self.step)).denominator > 1
+        if mark == marks.thousands and not (has_thousandths and self.has(small)):
+            return large
+        if mark == marks.decimal and (has_thousandths or not self.has(large)):
+            return small
+        raise BadAnswer("error_number_unclear")
 
 
 class _WithOptions(_Question):
@@ -220,7 +230,7 @@ class _WithOptions(_Question):
     def texts(self) -> Iterable[tuple[str, str]]:
         return [*super().texts, *(("options", option) for option in self.options)]
 
-    def parse(self, raw: str) -> str:
+    def parse(self, raw: str, language: str) -> str:
         option = clean_text(raw)
         if option not in self.options:
             raise BadAnswer("error_unanswered")
@@ -257,9 +267,9 @@ class Choice(_WithOptions, _Checkable):
     def is_numeric(self) -> bool:
         return bool(self.values)
 
-    def read(self, form: Mapping[str, str]) -> Value:
+    def read(self, form: Mapping[str, str], language: str) -> Value:
         if not self.multiple:
-            return super().read(form)
+            return super().read(form, language)
         ticked = [option for number, option in enumerate(self.options) if form.get(f"{self.field}.{number}")]
         return ticked or self._declined()
 
@@ -299,11 +309,11 @@ class Likert(_WithOptions):
     def is_numeric(self) -> bool:
         return True
 
-    def read(self, form: Mapping[str, str]) -> Value:
+    def read(self, form: Mapping[str, str], language: str) -> Value:
         given = {key: form.get(f"{self.field}.{key}") for key in self.statements}
         if not (self.optional or all(given.values())):
             raise BadAnswer("error_statements")
-        return {key: self.parse(raw) if raw else None for key, raw in given.items()}
+        return {key: self.parse(raw, language) if raw else None for key, raw in given.items()}
 
     def parts(self, answer: Value) -> Iterator[Part]:
         for key in self.statements:
@@ -324,12 +334,12 @@ class FreeText(_Question):
 Question = Annotated[Slider | NumberBox | Choice | Likert | FreeText, Field(discriminator="kind")]
 
 
-def read_answers(questions: Iterable[Question], form: Mapping[str, str]) -> dict[str, Value]:
+def read_answers(questions: Iterable[Question], form: Mapping[str, str], language: str) -> dict[str, Value]:
     """Take each question's answer from a form, by its id. Raises BadAnswers with all that is wrong."""
     answers, errors = {}, {}
     for question in questions:
         try:
-            answers[question.id] = question.read(form)
+            answers[question.id] = question.read(form, language)
         except BadAnswer as error:
             errors[question.field] = error
     if errors:

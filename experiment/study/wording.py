@@ -4,11 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Set
 from difflib import get_close_matches
-from functools import lru_cache
 from pathlib import Path
-
-from markdown_it import MarkdownIt
-from markupsafe import Markup, escape
 
 
 def read_wording(path: Path) -> dict[str, str]:
@@ -28,8 +24,6 @@ _AFTER_ASSIGNMENT = re.compile(
 )
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-# No pictures, since the pages load nothing from other sites.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
 
 
 def placeholders_in(text: str) -> list[str]:
@@ -64,14 +58,3 @@ def wording_problems(
 
 def fill(text: str, values: Mapping[str, object]) -> str:
     return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
-
-
-@lru_cache(maxsize=512)
-def _render(text: str) -> str:
-    # In the address of a link, Markdown has encoded the braces.
-    return re.sub(r"%7B(\w+)%7D", r"{\1}", _MARKDOWN.render(text))
-
-
-def fill_markdown(text: str, values: Mapping[str, object]) -> Markup:
-    """Values go in after rendering, so that nothing in them is read as Markdown or HTML."""
-    return Markup(fill(_render(text), {name: escape(value) for name, value in values.items()}))

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from flask import Blueprint, Response, abort, redirect, render_template, request, session, url_for
+from flask import Blueprint, Response, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import bindparam, select
 
 from experiment.coding import screening
 from experiment.coding.coders import NotAdmitted, admit, clean_name, find_coder, took_part
 from experiment.coding.leases import LEASE_MINUTES
-from experiment.coding.schemes import Asked, scheme_of
+from experiment.coding.schemes import scheme_of
 from experiment.coding.turns import take_turn
 from experiment.coding.uploads import content_of
 from experiment.common.refusals import BadAnswers
@@ -19,7 +19,6 @@ from experiment.storage.prepared import Prepared
 from experiment.storage.site import current_study
 from experiment.storage.store import file_store
 from experiment.study.recruitment import RECRUITERS
-from experiment.study.wording import fill
 from experiment.web.participant import visit
 from experiment.web.participant.pages import say
 
@@ -141,15 +140,8 @@ def _turn(
     by_cookie: bool = False,
 ) -> str:
     turn = take_turn(job.name, pseudonym, form)
-    subject = turn.content.subject if turn.content else None
-    asked = [_about(question, subject or "") for question in scheme_of(job.name).questions]
-    return _page(turn.step, job, errors, asked=asked, turn=turn, coder=turn.coder, by_cookie=by_cookie)
-
-
-def _about(question: Asked, item: str) -> Asked:
-    """The question with `{item}` filled in. Options stay as they are, since a form sends them back."""
-    texts = {key: fill(text, {"item": item}) for key, text in question.texts if key != "options"}
-    return question.model_copy(update=texts)
+    g.values = {"item": (turn.content.subject if turn.content else None) or ""}
+    return _page(turn.step, job, errors, turn=turn, coder=turn.coder, by_cookie=by_cookie)
 
 
 def _page(template: str, job: Job | None = None, errors: Mapping[str, str] | None = None, **context: Any) -> str:

@@ -15,7 +15,7 @@ export function part(parent, selector, type) {
 }
 
 /**
- * Shows a message under a field, or with an empty one, clears it.
+ * Shows a message at a field, or with an empty one, clears it.
  * @param {string} field
  * @param {string} message
  */

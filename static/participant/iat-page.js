@@ -8,6 +8,11 @@ import { claimTyping, isComposing, isTouchOnly } from "../common/keys.js";
 import { loadPicture } from "./network.js";
 import { offerRetry, showStatus } from "./status.js";
 
+// Hebrew, Arabic and the scripts between them. The first letter alone, which dir="auto" goes by, may be a Latin name's.
+const RIGHT_TO_LEFT_LETTER = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+// How much of the window the space bar scrolls by.
+const PAGE_SHARE = 0.8;
+
 /**
  * @typedef {{ word?: string, attribute?: boolean, picture?: string }} Stimulus
  * @typedef {{ pauseMs: number, deadlineMs?: number, stimuli: Stimulus[], trials: import("./iat-block.js").Trial[] }} Plan
@@ -106,6 +111,7 @@ async function build(stimulus, pictureName) {
   if (!stimulus.picture) {
     const word = document.createElement("span");
     word.className = stimulus.attribute ? "attribute" : "target";
+    word.dir = RIGHT_TO_LEFT_LETTER.test(stimulus.word ?? "") ? "rtl" : "ltr";
     word.textContent = stimulus.word ?? "";
     return word;
   }
@@ -114,7 +120,8 @@ async function build(stimulus, pictureName) {
 }
 
 /**
- * A block starts by the means that it is answered with, so that nobody begins one that they cannot do.
+ * A block starts by the means that it is answered with, so that nobody begins one that they cannot do. Where
+ * the instructions go on below the window, the space bar first scrolls through them.
  * @param {HTMLElement} task
  * @param {AbortSignal} signal
  * @returns {Promise<unknown>}
@@ -128,7 +135,9 @@ function startPressed(task, signal) {
       event.preventDefault();
       if (event.repeat || task.dataset.state !== "ready") return;
       delete task.dataset.input;
-      resolve(undefined);
+      const isBelow = part(task, "#start strong", HTMLElement).getBoundingClientRect().bottom > window.innerHeight;
+      if (isBelow) window.scrollBy(0, PAGE_SHARE * window.innerHeight);
+      else resolve(undefined);
     };
     window.addEventListener("keydown", onKey, { signal });
     task.querySelector("#touch-start")?.addEventListener("click", resolve, { signal });

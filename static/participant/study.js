@@ -2,6 +2,7 @@
 
 import { part, showError } from "../common/dom.js";
 import { dropDrafts, restoreDraft, saveDraft } from "./drafts.js";
+import { dismissError, revealError } from "./errors.js";
 import { setUpIat } from "./iat-page.js";
 import { setUpImage } from "./image-field.js";
 import { setUpKeyboardCheck } from "./keyboard-check.js";
@@ -39,6 +40,7 @@ function setUp() {
   const page = { form, signal: leaving.signal, preparers: [], submit: () => submit(page, null), send };
   restoreDraft(form);
   form.addEventListener("input", () => saveDraft(form));
+  form.addEventListener("input", dismissError);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     submit(page, event.submitter);
@@ -79,7 +81,7 @@ async function submit(page, button) {
   // After a failure too, since the answer itself, such as one picture, may be what the server fails on.
   form.inert = false;
   if (outcome === "failed") offerRetry().then(() => submit(page, button));
-  else if (focused instanceof HTMLElement && focused.isConnected) focused.focus({ preventScroll: true });
+  else if (form.isConnected && !revealError() && focused instanceof HTMLElement) focused.focus({ preventScroll: true });
 }
 
 /** @type {Page["send"]} */
@@ -117,7 +119,6 @@ function copyErrors(page) {
   for (const slot of page.querySelectorAll(".error[id]")) {
     showError(slot.id.replace("error-", ""), slot.textContent?.trim() ?? "");
   }
-  document.querySelector(".error:not(:empty)")?.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {Document} page */

@@ -89,6 +89,7 @@ class Driver:
 
     def sort(self, page, rng):
         plan = json.loads(page.locator(".iat[data-state=ready]").get_attribute("data-plan"))
+        page.locator("#start").evaluate("start => start.scrollIntoView()")
         self.press(page, " ")
         for trial in plan["trials"]:
             page.wait_for_function("() => document.querySelector('.stage > *')")

@@ -123,6 +123,7 @@ class Participant:
         if self.taps:
             self.page.locator("#touch-start").tap()
         else:
+            self.page.locator("#start").evaluate("start => start.scrollIntoView({ block: 'nearest' })")
             self.page.keyboard.press("Space")
         self.page.locator(".iat[data-state=running]").wait_for()
 

@@ -99,3 +99,17 @@ def test_an_unexpanded_link_asks_for_the_id(serve):
     ann.expect_step("keyboard")
     ann.page.wait_for_load_state()
     expect(ann.go_to("instructions").page.locator("#private-link")).to_contain_text("/resume/")
+
+
+def test_at_200_percent_zoom_the_space_bar_shows_all_the_rules_before_it_starts_a_block(serve):
+    page = serve(only("web")).participant(**ZOOMED).go_to("iat").page
+    page.locator(".iat[data-state=ready]").wait_for()
+    whole_in_view = """all => all.map(each => each.getBoundingClientRect())
+      .map(box => box.top >= 0 && box.bottom <= innerHeight)"""
+    lines, views = page.locator(".briefing :is(tr, .by-key > p:visible:not(#start), #start strong)"), []
+    while page.locator(".iat[data-state=ready]").count() and len(views) < 6:
+        views.append(lines.evaluate_all(whole_in_view))
+        page.keyboard.press("Space")
+    assert not all(views[0])
+    assert [any(line) for line in zip(*views, strict=True)] == [True] * 7
+    expect(page.locator(".iat[data-state=running]")).to_be_visible()

@@ -170,7 +170,10 @@ def test_a_studys_own_jobs_work_by_keyboard_and_pass_axe(serve, new_page, tmp_pa
     page.keyboard.type("3r")
     page.keyboard.press("Enter")
     expect(page.locator("#error-answer_place")).to_have_text("Please answer this question.")
+    expect(page.locator(".question:has(#error-answer_age)")).to_be_focused()
+    page.keyboard.press("Tab")
     expect(page.get_by_label("How old")).to_be_focused()
+    page.keyboard.press("End")
     for key in ("Backspace", "5", "Tab", "Space"):
         page.keyboard.press(key)
     coder.press("Enter")
@@ -180,3 +183,16 @@ def test_a_studys_own_jobs_work_by_keyboard_and_pass_axe(serve, new_page, tmp_pa
     look()
     coder.press("2")
     assert [row["label"] for row in lab.table("labels")] == ["35.0", "Indoors", "Outdoors"]
+
+
+def test_a_coders_prompt_has_emphasis_and_its_item_stays_text(serve, new_page, tmp_path):
+    question = {"kind": "choice", "prompt": "Is {item} **really** <b>?", "options": ["*Yes*, 2*3", "No"]}
+    jobs = {"words": {"of": "categories", "questions": ["q"]}}
+    lab = serve(study=write_timeline(tmp_path, **coded_study(jobs, questions={"q": question})))
+    with lab.inside():
+        add_categories(b"*nurse*", "list.txt")
+    page = Coder(new_page(), lab.url + link(lab, "words"), "Zoë").page
+    expect(page.locator("h1")).to_have_text("Is *nurse* really <b>?")
+    expect(page).to_have_title("Is *nurse* really <b>? · Labelling task")
+    expect(page.locator(".choices button").first).to_contain_text("Yes, 2*3")
+    assert page.locator("main :is(em, strong, b)").all_inner_texts() == ["really", "Yes"]

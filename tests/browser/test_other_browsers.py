@@ -58,6 +58,7 @@ class Person:
         """Do a block, with an error in its first trial."""
         self.at(f"{step.id}-{number}")
         self.find(".iat[data-state=ready]")
+        self.driver.execute_script("document.querySelector('#start').scrollIntoView()")
         before_onset = time.monotonic()
         self.type(Keys.SPACE)
         self.find(".iat[data-state=running]")

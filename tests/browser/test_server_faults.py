@@ -76,6 +76,7 @@ def test_a_blocks_start_and_its_result_are_kept(serve):
     page = ann.page
     break_server(page, "**/study/start")
     page.locator(".iat[data-state=ready]").wait_for()
+    page.locator("#start").scroll_into_view_if_needed()
     page.keyboard.press("Space")
     expect(try_again(page)).to_be_focused()
     page.unroute_all()

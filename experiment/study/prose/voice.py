@@ -7,6 +7,7 @@ from math import prod
 from experiment.common.manuscript.blocks import gap
 from experiment.study.changes import PLACEHOLDER
 from experiment.study.factors import Condition, Factor
+from experiment.study.markup import plain
 from experiment.study.model import Study
 from experiment.study.parts import When
 from experiment.study.wording import fill
@@ -36,7 +37,7 @@ class Voice:
     def quote(self, text: str, condition: Condition | None = None) -> str:
         """A text as participants read it."""
         values = {**self.study.shared_values, **(condition.values if condition else {}), "item": "[item]"}
-        return f"“{' '.join(fill(text, values).replace('**', '').split())}”"
+        return f"“{' '.join(fill(plain(text), values).split())}”"
 
     def groups(self, conditions: Collection[Condition]) -> str:
         """Name some conditions, by the factors that tell them from the rest if that is possible."""

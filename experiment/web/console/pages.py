@@ -13,6 +13,7 @@ from experiment.steps.page import PageName
 from experiment.steps.plan import describe, wave_name
 from experiment.storage.site import current_study, installed, is_rehearsal
 from experiment.study.changes import placeholders
+from experiment.study.markup import plain
 from experiment.web.console.door import door
 from experiment.web.console.roles import may
 
@@ -26,6 +27,7 @@ EXPLANATIONS = {
 
 def set_up(app: Flask, console: Blueprint) -> None:
     app.jinja_env.filters.update(moment=moment, step=lambda name: describe(current_study(), PageName.parse(name)))
+    app.jinja_env.filters.update(plain=plain)
     app.jinja_env.globals.update(wave_name=wave_name, may=may)
     for kind in EXPLANATIONS:
         console.register_error_handler(kind, _problem)

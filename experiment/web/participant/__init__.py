@@ -9,5 +9,6 @@ def init_app(app: Flask) -> None:
     for module in (arriving, taking_part, leaving, debriefing, rehearsing):
         app.register_blueprint(module.blueprint)
     helpers = (pages.say, pages.say_markdown, pages.say_filled, pages.markdown, pages.in_own_order, pages.masked)
-    app.jinja_env.globals.update({helper.__name__: helper for helper in helpers})
+    wording = (pages.inline, pages.in_own_direction, pages.page_direction, pages.decimal_mark)
+    app.jinja_env.globals.update({helper.__name__: helper for helper in (*helpers, *wording)})
     errors.init_app(app)

@@ -9,10 +9,13 @@ from markupsafe import Markup
 from experiment.common.refusals import BadAnswer
 from experiment.participants.identity import waves_before_withdrawing
 from experiment.storage.site import current_study
+from experiment.study.direction import in_direction, signs_in_front
+from experiment.study.markup import fill_inline, fill_markdown
 from experiment.study.masks import mask
+from experiment.study.numbers import marks_of
 from experiment.study.questions import Question
 from experiment.study.recruitment import Ending
-from experiment.study.wording import fill, fill_markdown
+from experiment.study.wording import fill
 from experiment.web.participant import visit
 
 Page = tuple[str, int]
@@ -43,7 +46,7 @@ def say(key: str, **values: object) -> str:
 
 
 def say_filled(text: str, **values: object) -> str:
-    return fill(text, _placeholders(values)) if "{" in text else text
+    return signs_in_front(fill(text, _placeholders(values)) if "{" in text else text, current_study().direction)
 
 
 def say_markdown(key: str, **values: object) -> Markup:
@@ -51,7 +54,24 @@ def say_markdown(key: str, **values: object) -> Markup:
 
 
 def markdown(text: str, **values: object) -> Markup:
-    return fill_markdown(text, _placeholders(values))
+    return Markup(signs_in_front(fill_markdown(text, _placeholders(values)), current_study().direction))
+
+
+def inline(text: str, **values: object) -> Markup:
+    """Render a text in which only emphasis and line breaks count, such as a prompt, an option or a pool's cell."""
+    return in_own_direction(fill_inline(text, _placeholders(values) if "{" in text else {}))
+
+
+def in_own_direction(text: str) -> Markup:
+    return in_direction(text, current_study().direction)
+
+
+def page_direction() -> str:
+    return current_study().direction
+
+
+def decimal_mark() -> str:
+    return marks_of(current_study().language).decimal or "."
 
 
 def in_own_order(question: Question) -> Sequence[str]:
@@ -65,8 +85,11 @@ def masked(name: str) -> str:
 
 
 def _placeholders(own: Mapping[str, object]) -> dict[str, object]:
-    """`g.turn` is set while a step's page is made, and gives its item and the values of the participant's levels."""
-    return {**current_study().shared_values, **(g.turn.values if "turn" in g else {}), **own}
+    """`g.turn` is set while a step's page is made, and gives its item and the values of the participant's levels.
+
+    A coder's page has its item in `g.values`.
+    """
+    return {**current_study().shared_values, **(g.turn.values if "turn" in g else g.get("values", {})), **own}
 
 
 def page(name: str, errors: Mapping[str, BadAnswer] | None = None, status: int = 200, /, **context: Any) -> Page:

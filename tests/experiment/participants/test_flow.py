@@ -118,14 +118,16 @@ def test_a_bad_rating_is_refused_on_the_same_page(lab):
 
 
 def test_every_step_of_the_slider_is_taken_exactly():
-    assert [SLIDER.parse(f"{step / 100:.2f}") for step in range(-100, 101)] == [step / 100 for step in range(-100, 101)]
-    assert str(SLIDER.parse("-0.00")) == "0.0"
+    assert [SLIDER.parse(f"{step / 100:.2f}", "de") for step in range(-100, 101)] == [
+        step / 100 for step in range(-100, 101)
+    ]
+    assert str(SLIDER.parse("-0.00", "en")) == "0.0"
 
 
 @given(st.text() | st.floats().map(str) | st.from_regex(r"-?\d{0,3}\.?\d{0,40}(e-?\d{1,9})?", fullmatch=True))
 def test_anything_is_either_a_rating_on_the_scale_or_refused(raw):
     try:
-        rating = SLIDER.read({SLIDER.field: raw})
+        rating = SLIDER.read({SLIDER.field: raw}, "en")
     except BadAnswer:
         return
     assert -1 <= rating <= 1

@@ -7,8 +7,8 @@ import pytest
 import experiment
 from experiment.storage.models import Participant, StudyVersion
 from experiment.study import StudyError, bundled, bundled_path, parse_study, read_study
+from experiment.study.markup import fill_markdown
 from experiment.study.questions import Choice
-from experiment.study.wording import fill_markdown
 from tests.pictures import saved
 from tests.studies import study_source, write_study
 
@@ -95,7 +95,7 @@ def test_a_placeholder_works_in_a_link():
 
 
 def test_an_option_with_a_line_break_can_be_chosen():
-    assert Choice(id="q", kind="choice", prompt="?", options=("a\nb", "c")).parse("a\r\nb") == "a\nb"
+    assert Choice(id="q", kind="choice", prompt="?", options=("a\nb", "c")).parse("a\r\nb", "en") == "a\nb"
 
 
 def test_a_translation_leaves_no_word_of_ours_on_any_page(make_lab):

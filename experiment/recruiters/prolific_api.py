@@ -64,14 +64,16 @@ class Prolific:
         """Create a draft study and return its id. It retries only if the first request cannot have made a draft."""
         try:
             return str(self._json(self._call("POST", "studies/", _never_arrived, json=study))["id"])
+        except Refused:
+            raise
         except ProlificError as error:
             raise ProlificError(f"{error} Look among your drafts on Prolific before you try again.") from None
 
     def projects(self) -> list[Project]:
         return [
             Project(project.id, project.title, workspace.id, workspace.title)
-            for workspace in self._list("workspaces/", _Titled, "id")
-            for project in self._list(_path("workspaces", workspace.id, "projects"), _Titled, "id")
+            for workspace in self._list("workspaces/", _Titled, "id", by_offset=True)
+            for project in self._list(_path("workspaces", workspace.id, "projects"), _Titled, "id", by_offset=True)
         ]
 
     def submissions(self, study_id: str) -> list[Submission]:
@@ -97,12 +99,13 @@ class Prolific:
     def remove_members(self, group_id: str, people: Sequence[str]) -> None:
         self._call("DELETE", _members_path(group_id), _may_pass, json={"participant_ids": people})
 
-    def _list(self, path: str, model: type[Row], key: str, **filters: str) -> list[Row]:
-        """Fetch every page of a list, without rows that repeat the field `key`."""
+    def _list(self, path: str, model: type[Row], key: str, *, by_offset: bool = False, **filters: str) -> list[Row]:
+        """Fetch every page of a list, without rows that repeat the field `key`. Some lists number no pages."""
         found: dict[str, Row] = {}
         # By number, and not by the address in the reply, so that the token goes to no other host.
         for page in count(1):
-            query = {**filters, "page": page, "page_size": PAGE_SIZE}
+            place = {"offset": len(found), "limit": PAGE_SIZE} if by_offset else {"page": page, "page_size": PAGE_SIZE}
+            query = {**filters, **place}
             response = self._call("GET", path, _may_pass, params=query, missing_ok=page > 1)
             if response.status_code == httpx.codes.NOT_FOUND:
                 break
@@ -111,7 +114,10 @@ class Prolific:
                 found |= {row[key]: model.model_validate(row) for row in body["results"]}
             except (KeyError, TypeError, ValidationError):
                 raise ProlificError(f"Prolific's list at {path} is not in the documented form.") from None
-            is_last = "_links" in body and not (body["_links"].get("next") or {}).get("href")
+            if by_offset:
+                is_last = len(found) == (body.get("meta") or {}).get("count")
+            else:
+                is_last = "_links" in body and not (body["_links"].get("next") or {}).get("href")
             if is_last or len(found) == known:
                 break
         return list(found.values())

@@ -1,11 +1,13 @@
 """Drafting a study for Prolific, in one of the account's projects."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from experiment.recruiters.links import link_for_recruiter
 from experiment.recruiters.lists import invitations
-from experiment.recruiters.prolific_api import Project
+from experiment.recruiters.prolific_api import Project, Prolific, Refused
+from experiment.recruiters.screen_outs import screen_out_cents
 from experiment.settings import SetupError
 from experiment.steps.plan import suits_phones
 from experiment.storage.site import installed, site
@@ -13,6 +15,8 @@ from experiment.study import Study
 from experiment.study.changes import placeholders
 from experiment.study.model import Wave
 from experiment.study.wording import fill
+
+_SCREENED_OUT = "SCREENED_OUT"
 
 
 def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
@@ -32,8 +36,11 @@ def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
         (codes.closed, "OTHER", "The study was not open"),
         (codes.wrong_device, "INCOMPATIBLE_DEVICE", "No computer with a keyboard"),
     ]
-    if codes.screened_out:
-        returned.append((codes.screened_out, "OTHER", "Did not pass a check"))
+    to_review = [(later.code if later else codes.finished, "COMPLETED")]
+    if codes.screened_out and screen_out_cents(study, wave):
+        to_review.append((codes.screened_out, _SCREENED_OUT))
+    elif codes.screened_out:
+        returned.append((codes.screened_out, "OTHER", "Did not pass a check in two tries"))
     link = public_url.rstrip("/") + {1: "/", 2: "/follow-up"}.get(wave, f"/follow-up/{wave}")
     on_phones = suits_phones(study, wave)
     own = {"minutes": sitting.minutes, "devices": "" if on_phones else study.text["computer_note"]}
@@ -48,17 +55,33 @@ def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
         "reward": round(sitting.reward * 100),
         "device_compatibility": ["desktop", "tablet", "mobile"] if on_phones else ["desktop"],
         "completion_codes": [
-            {
-                "code": later.code if later else codes.finished,
-                "code_type": "COMPLETED",
-                "actions": [{"action": "MANUALLY_REVIEW"}],
-            },
+            *(
+                {"code": code, "code_type": kind, "actions": [{"action": "MANUALLY_REVIEW"}]}
+                for code, kind in to_review
+            ),
             *(
                 {"code": code, "code_type": kind, "actions": [{"action": "REQUEST_RETURN", "return_reason": reason}]}
                 for code, kind, reason in returned
             ),
         ],
     }
+
+
+def send_draft(api: Prolific, draft: dict[str, Any], screen_out: int | None) -> tuple[str, bool]:
+    """Make the draft. Returns its id, and whether Prolific will pay those cents to each who is screened out.
+
+    Only some workspaces have paid screen-outs, and no call tells which. A refusal makes no draft, so we simply try.
+    """
+    if screen_out:
+        slots = draft["total_available_places"]
+        payment = {"action": "FIXED_SCREEN_OUT_PAYMENT", "fixed_screen_out_reward": screen_out, "slots": slots}
+        codes = [
+            code | {"actions": [payment]} if code["code_type"] == _SCREENED_OUT else code
+            for code in draft["completion_codes"]
+        ]
+        with suppress(Refused):
+            return api.draft(draft | {"completion_codes": codes}), True
+    return api.draft(draft), False
 
 
 def later_wave(study: Study, wave: int) -> Wave:

@@ -25,7 +25,7 @@ class FakeProlific:
 
     def __init__(self):
         self.drafts, self.submissions, self.calls, self.faults = [], {}, [], []
-        self.with_links = True
+        self.with_links, self.pays_screen_outs = True, True
         self.projects = {"workspace1": {"project1": "Pictures"}}
         self.groups, self.unknown_people = {}, set()
         # The status with which a study's submissions are refused, by its id.
@@ -70,16 +70,26 @@ class FakeProlific:
             or not isinstance(study["reward"], int)
             or len({code["code"] for code in codes}) < len(codes)
             or any(action["action"] == "REQUEST_RETURN" and "return_reason" not in action for action in actions)
+            or not all(self.may_pay(study, each) for each in actions if each["action"] == "FIXED_SCREEN_OUT_PAYMENT")
         ):
             abort(400)
         self.drafts.append(study)
         return {**study, "id": f"draft{len(self.drafts)}", "status": "UNPUBLISHED"}, 201
 
+    def may_pay(self, study, action):
+        cents = action["fixed_screen_out_reward"]
+        return self.pays_screen_outs and isinstance(cents, int) and 14 <= cents < study["reward"] and action["slots"]
+
     def workspaces(self):
-        return {"results": [{"id": id, "title": id.title()} for id in self.projects]}
+        return self.by_offset([{"id": id, "title": id.title()} for id in self.projects])
 
     def projects_in(self, id):
-        return {"results": [{"id": project, "title": title} for project, title in self.projects[id].items()]}
+        return self.by_offset([{"id": project, "title": title} for project, title in self.projects[id].items()])
+
+    def by_offset(self, rows):
+        """It gives at most 20 rows, whatever the limit."""
+        start, limit = int(request.args.get("offset", 0)), min(int(request.args.get("limit", 20)), 20)
+        return {"results": rows[start : start + limit], **({"meta": {"count": len(rows)}} if self.with_links else {})}
 
     def make_group(self):
         if not request.json.get("name") or request.json.get("workspace_id") not in self.projects:

@@ -201,7 +201,7 @@ def test_what_is_missing_is_named(make_lab, fake, run):
 
 
 def test_a_draft_is_repeated_only_if_it_cannot_have_been_made(lab, fake, run):
-    finding_the_project = [None] * 4
+    finding_the_project = [None] * 2
     fake.faults = [*finding_the_project, 502]
     assert "Look among your drafts" in run("draft").output
     assert fake.calls.count(("POST", "/api/v1/studies/")) == 1
@@ -219,6 +219,14 @@ def test_every_page_is_read(fake, with_links, count):
     assert [row.id for row in Prolific(fake.url, fake_prolific.TOKEN).submissions("simulated-1")] == list(
         fake.submissions
     )
+
+
+@pytest.mark.parametrize("with_count", [True, False])
+def test_every_page_of_workspaces_and_projects_is_read(fake, with_count):
+    fake.with_links = with_count
+    fake.projects = {f"w{number}": {f"p{number}": "One"} for number in range(25)}
+    fake.projects["w24"] = {f"p{number}": "Many" for number in range(24, 65)}
+    assert [each.id for each in Prolific(fake.url, fake_prolific.TOKEN).projects()] == [f"p{n}" for n in range(65)]
 
 
 def test_passing_faults_are_retried_and_lasting_ones_reported(fake):

@@ -1,0 +1,43 @@
+"""What is owed to someone whom a check screens out.
+
+Prolific allows a request to return only after two tries at a comprehension check. Anyone else is paid for their time.
+"""
+
+import math
+
+from experiment.steps.plan import kind_of, plan
+from experiment.study import Study
+
+# Prolific's least payment in dollars. In pounds it is lower.
+LEAST_CENTS = 14
+_CONSENT_SECONDS = 60
+
+
+def screen_out_cents(study: Study, wave: int) -> int | None:
+    """The wave's reward, in proportion to the time up to its last check that ends it at once. None if it has none."""
+    shares = []
+    for condition in study.conditions:
+        seconds, reached = float(_CONSENT_SECONDS), 0.0
+        for page in plan(study, condition.id, wave, {})[:-1]:
+            seconds += kind_of(page.step).seconds(study, page)
+            if any(getattr(study.questions[key], "on_fail", None) == "end" for key in page.step.asks):
+                reached = seconds
+        shares.append(reached / seconds)
+    if not any(shares):
+        return None
+    reward = round(100 * (study.wave(wave) or study.recruitment).reward)
+    # Prolific wants it below the reward.
+    return max(LEAST_CENTS, min(math.ceil(reward * max(shares)), reward - 1))
+
+
+def how_to_settle(study: Study, wave: int) -> str:
+    """Advice for the experimenter about those who were screened out of a wave, and are not settled."""
+    if study.recruitment.recruiter != "prolific":
+        return "A check ended the study for them. Your recruiter's rules say whether to pay them or ask for a return."
+    cents = screen_out_cents(study, wave)
+    if cents is None:
+        return "They failed a check twice, so Prolific lets you ask them to return the study unpaid."
+    return (
+        f"They are owed {study.recruitment.amount(cents / 100)} each for their time. Unless Prolific has paid it, "
+        "pay it as a bonus and ask them to return the study, or approve them in full."
+    )

@@ -27,15 +27,23 @@ def backup(file: Path) -> None:
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def restore(file: Path) -> None:
-    """Fill an empty data folder from a backup.
+@click.option(
+    "--withdrawals-from",
+    "records",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="The study's old data folder, or a later backup; it may be repeated. Whoever withdrew there is left out.",
+)
+def restore(file: Path, records: tuple[Path, ...]) -> None:
+    """Fill an empty data folder from a backup, without those who are known to have withdrawn since.
 
     With DATABASE_URL or BIASLAB_UPLOADS_URL set, the study goes there; these must be empty too.
     """
     settings = Settings.from_environment()
     with bare_app(settings).app_context():
-        contents = restore_backup(settings, file)
+        contents = restore_backup(settings, file, records)
     click.echo(f"Restored {file}: {contents}.")
+    click.echo(contents.withdrawals)
     _fail_if_incomplete(contents, "they were already missing when it was made.")
 
 

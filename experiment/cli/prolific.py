@@ -2,10 +2,12 @@
 
 import click
 
+from experiment.operations.erasing import finish_erasing
 from experiment.recruiters import prolific as rules
 from experiment.recruiters.prolific_api import Prolific, ProlificError, Submission
-from experiment.recruiters.prolific_draft import choose_project, draft_of, later_wave
+from experiment.recruiters.prolific_draft import choose_project, draft_of, later_wave, send_draft
 from experiment.recruiters.prolific_group import make_group, stored_group, update_members
+from experiment.recruiters.screen_outs import how_to_settle, screen_out_cents
 from experiment.settings import Settings, SetupError
 from experiment.steps.plan import wave_name
 from experiment.storage.database import db, writing
@@ -36,7 +38,9 @@ def _connect() -> Prolific:
     found = Settings.from_environment()
     if not found.prolific_token:
         raise SetupError("Set PROLIFIC_API_TOKEN to a token from your Prolific account's settings.")
-    click.get_current_context().with_resource(open_app(found).app_context())
+    context = click.get_current_context()
+    context.with_resource(open_app(found).app_context())
+    context.call_on_close(finish_erasing)  # for the ids that were kept until their owners were paid
     if current_study().recruitment.recruiter != "prolific":
         raise SetupError('This study does not recruit on Prolific; its file would need recruiter = "prolific".')
     if is_rehearsal():
@@ -83,7 +87,8 @@ def draft(follow_up: bool, wave: int | None, wanted: str | None) -> None:
         group = stored_group(api, wave) or make_group(api, current_study(), wave, project.workspace_id)
         _update_group(api, wave, group)
         study["filters"] = [{"filter_id": "participant_group_allowlist", "selected_values": [group]}]
-    study_id = api.draft(study)
+    screen_out = screen_out_cents(current_study(), wave)
+    study_id, paid_by_prolific = send_draft(api, study, screen_out)
     with writing():
         log_action(f"Drafted the study {study_id} on Prolific")
     click.echo(
@@ -91,6 +96,16 @@ def draft(follow_up: bool, wave: int | None, wanted: str | None) -> None:
         f"in your workspace's currency, in the project “{project.title}”. "
         "It is not published: review it on Prolific, and publish it there."
     )
+    if screen_out and paid_by_prolific:
+        click.echo(
+            f"Prolific pays {screen_out / 100:.2f} to each who is screened out, and pauses the study after "
+            f"{study['total_available_places']} of them. You can change both in the draft."
+        )
+    elif screen_out:
+        click.echo(
+            "Prolific refused paid screen-outs, which only some workspaces have. Those who are screened out will await "
+            f"your review, and the console's Recruiting page lists them. {how_to_settle(current_study(), wave)}"
+        )
     if wave > 1:
         click.echo("Run `biaslab prolific invite` every few hours, until the last window has closed.")
     click.echo(rules.PAYS_UNREVIEWED)
@@ -110,10 +125,13 @@ def invite() -> None:
 
 @prolific.command()
 @_study_ids
-def sync(study_ids: tuple[str, ...]) -> None:
+@_follow_up
+@_wave
+def sync(study_ids: tuple[str, ...], follow_up: bool, wave: int | None) -> None:
     """Record each submission's status, so that those who returned or timed out stop counting as active."""
-    submissions = _submissions(_connect(), study_ids, wave=1)
-    counts = rules.record_statuses(submissions)
+    wave = wave or 1 + follow_up
+    submissions = _submissions(_connect(), study_ids, wave=wave)
+    counts = rules.record_statuses(submissions, wave=wave)
     for status, count in sorted(counts.items()):
         click.echo(f"{status}: {count}")
     click.echo(f"{counts.total()} of {len(submissions)} submissions are from participants here.")
@@ -133,6 +151,7 @@ def approve(
     """Show the finishers who await review and, if you confirm, approve them. That pays them."""
     api, wave = _connect(), wave or 1 + follow_up
     submissions = _submissions(api, study_ids, wave=wave)
+    rules.record_statuses(submissions, wave=wave)
     reviews = rules.reviews(submissions, wave=wave, with_excluded=with_excluded, with_flagged=with_flagged)
     offered = [review for review in reviews if not review.objection]
     for review in reviews:
@@ -143,6 +162,8 @@ def approve(
             "A flag refuses nobody pay. Read the evidence on those people's pages in the console, "
             "exclude any whom you would not pay, and pay the rest with --with-flagged."
         )
+    if any(review.objection == rules.SCREENED_OUT for review in reviews):
+        click.echo(f"Of those who were screened out: {how_to_settle(current_study(), wave)}")
     for review in offered:
         person = review.participant
         about = f"{person.pseudonym}  {' '.join(review.flags)}" if person else "finished, then withdrew"

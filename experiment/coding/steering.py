@@ -11,6 +11,7 @@ from experiment.coding.uploads import queue_new_uploads
 from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label
 from experiment.storage.database import db, writing
+from experiment.storage.erasures import coder_name, note_erased, queue_erasing
 from experiment.storage.events import log_action
 from experiment.storage.models import Event
 from experiment.storage.site import site
@@ -85,18 +86,30 @@ def set_voided(name: str, pseudonym: str, *, voided: bool) -> bool:
 
 def delete_coder(name: str, pseudonym: str) -> bool:
     """With their labels, id and demographics; then `erase_in_background`. False if there never was such a coder."""
-    # This line is all that tells a second click from a mistyped pseudonym.
-    line = f"Deleted the coder {pseudonym} of the job {name}, with their labels"
     with writing():
-        row, job, coder = site(lock=True), locked(name), find_coder(name, pseudonym)
+        site(lock=True)
+        locked(name)
+        coder = find_coder(name, pseudonym)
         if coder is None:
-            return bool(db.session.scalar(select(exists().where(Event.what == line))))
-        row.erasing = [*row.erasing, pseudonym]
-        items = _items_of(coder)
-        db.session.execute(delete(Coder).where(Coder.id == coder.id))
-        settle(job, items)
-        log_action(line)
+            return bool(db.session.scalar(select(exists().where(Event.what == _deletion(name, pseudonym)))))
+        remove_coder(coder)
     return True
+
+
+def remove_coder(coder: Coder) -> None:
+    """Delete a coder, and work out their items' results again. Call this inside `writing()`."""
+    job, items = locked(coder.job), _items_of(coder)
+    for consented_at in {coder.consented_at, None}:  # an older backup may know them from imported labels alone
+        note_erased(coder_name(coder.job, coder.pseudonym, consented_at))
+    queue_erasing(coder.pseudonym)
+    log_action(_deletion(coder.job, coder.pseudonym))
+    db.session.execute(delete(Coder).where(Coder.id == coder.id))
+    settle(job, items)
+
+
+def _deletion(name: str, pseudonym: str) -> str:
+    """This line of the log is all that tells a second click from a mistyped pseudonym."""
+    return f"Deleted the coder {pseudonym} of the job {name}, with their labels"
 
 
 def review(name: str, item_id: int, *, remove: bool) -> bool:

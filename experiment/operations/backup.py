@@ -1,6 +1,6 @@
 """Writes a backup: a whole study in one zip file, whatever database and file store it came from.
 
-The file holds a SQLite database with every table, every stored file, and a manifest. `restore` reads it.
+The file holds a SQLite database with every table, every stored file, the record of withdrawals, and a manifest.
 """
 
 import json
@@ -16,6 +16,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from sqlalchemy import Connection, NullPool, column, create_engine, inspect, select, table, text
 
 from experiment.operations.startup import no_study_yet
+from experiment.operations.withdrawn import DATABASE, MANIFEST, RECORD_FILE, Record
 from experiment.settings import SECRET_KEY_FILE, Settings, SetupError, sqlite_url
 from experiment.storage import schema
 from experiment.storage.copying import copy_rows
@@ -23,8 +24,6 @@ from experiment.storage.database import db, snapshot
 from experiment.storage.store import OWN_FOLDER, file_store, sync_to_disk, upload_folder
 
 FORMAT = 1
-MANIFEST = "backup.json"
-DATABASE = "database.sqlite"
 FILES = "files/"
 _TRIES = 10
 
@@ -36,6 +35,8 @@ class Contents:
     # Pictures that a row points to, and the file store does not have.
     missing: int
     simulated: bool
+    # After a restore, what became of those who withdrew since the backup was made.
+    withdrawals: str = ""
 
     def __str__(self) -> str:
         return f"{self.participants} {'SIMULATED ' * self.simulated}participants, {self.files} files"
@@ -53,7 +54,7 @@ def write_backup(settings: Settings, path: Path) -> Contents:
         unfinished = Path(scratch) / "backup.zip"
         unfinished.touch(mode=0o600)
         with ZipFile(unfinished, "w") as archive:
-            contents = _fill(archive, Path(scratch) / DATABASE)
+            contents = _fill(archive, Path(scratch) / DATABASE, settings.data)
             # With the key, participants' cookies still work after a restore.
             if not settings.secret_key and (settings.data / SECRET_KEY_FILE).exists():
                 archive.write(settings.data / SECRET_KEY_FILE, SECRET_KEY_FILE)
@@ -85,7 +86,7 @@ def contents_of(copy: Connection, keys: list[str]) -> Contents:
     )
 
 
-def _fill(archive: ZipFile, database: Path) -> Contents:
+def _fill(archive: ZipFile, database: Path, data_folder: Path) -> Contents:
     """Copy the database and the files into the archive. A file is stored before its row and deleted after it.
 
     So if everyone in the copied rows is still in the study once the files are copied, none of their files was missed.
@@ -96,19 +97,21 @@ def _fill(archive: ZipFile, database: Path) -> Contents:
         database.unlink(missing_ok=True)
         with scratch_database(database) as copy:
             _copy_database(copy)
-            folders = _folders(copy)
-            keys = [key for key in file_store().keys() if _belongs(key, folders)]  # noqa: SIM118
+            folders = upload_folders(copy)
+            keys = [key for key in file_store().keys() if belongs(key, folders)]  # noqa: SIM118
             for key in sorted(set(keys) - copied):
                 with suppress(FileNotFoundError):
                     archive.writestr(FILES + key, file_store().get(key))
                     copied.add(key)
             with db.engine.connect() as live:
-                if not folders <= _folders(live):
+                if not folders <= upload_folders(live):
                     continue
             keys = [key for key in keys if key in copied]
             contents = contents_of(copy, keys)
+            archive.writestr(RECORD_FILE, Record.of(copy).to_json(), ZIP_DEFLATED)
         archive.write(database, DATABASE, ZIP_DEFLATED)
         manifest = {"format": FORMAT, "biaslab": version("biaslab"), "made_at": datetime.now(UTC).isoformat()}
+        manifest["data_folder"] = str(data_folder.resolve())  # where a restore looks for later withdrawals
         archive.writestr(MANIFEST, json.dumps(manifest | {"files": keys}, indent=2), ZIP_DEFLATED)
         return contents
     raise SetupError(f"Someone withdrew during each of {_TRIES} tries, so no backup was written. Try again.")
@@ -126,11 +129,11 @@ def _copy_database(copy: Connection) -> None:
         copy.commit()
 
 
-def _folders(connection: Connection) -> set[str]:
+def upload_folders(connection: Connection) -> set[str]:
     return {upload_folder(pseudonym) for pseudonym in connection.scalars(text("SELECT pseudonym FROM participant"))}
 
 
-def _belongs(key: str, folders: set[str]) -> bool:
+def belongs(key: str, folders: set[str]) -> bool:
     """Whether to back up a file. An upload without its participant is left out, as no withdrawal could reach it."""
     if key.startswith(upload_folder("")):
         return "/".join(key.split("/")[:2]) in folders

@@ -3,22 +3,27 @@
 import json
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
+from flask import Flask
 from sqlalchemy import Connection, delete, insert, inspect, update
 from sqlalchemy.exc import DatabaseError
 
 from experiment.common.clock import now
 from experiment.operations.agreement import NOTE, claim_store
-from experiment.operations.backup import DATABASE, FILES, FORMAT, MANIFEST, Contents, contents_of, scratch_database
+from experiment.operations.backup import FILES, FORMAT, Contents, belongs, contents_of, scratch_database, upload_folders
 from experiment.operations.losses import mark_started
 from experiment.operations.startup import LOCK_FILE, database_lock, folder_lock
-from experiment.settings import SECRET_KEY_FILE, Settings, SetupError
+from experiment.operations.withdrawal import withdraw_again
+from experiment.operations.withdrawn import DATABASE, MANIFEST, Record, find_records
+from experiment.settings import DATABASE_FILE, SECRET_KEY_FILE, Settings, SetupError
 from experiment.storage import schema
+from experiment.storage.connecting import connect
 from experiment.storage.copying import copy_rows
 from experiment.storage.database import db, is_sqlite
 from experiment.storage.models import ConsoleSession, Event, Site
@@ -28,7 +33,8 @@ from experiment.storage.store import OWN_FOLDER, file_store, sync_to_disk
 _NOT_THE_USERS = ("lost+found", ".DS_Store")
 
 
-def restore_backup(settings: Settings, path: Path) -> Contents:
+def restore_backup(settings: Settings, path: Path, withdrawals_from: Sequence[Path] = ()) -> Contents:
+    """Restore all but those who have withdrawn since, as far as a record of them is found. The result says how far."""
     with _reading(path):
         archive = ZipFile(path)
     with archive:
@@ -39,25 +45,63 @@ def restore_backup(settings: Settings, path: Path) -> Contents:
             undo.callback(_empty_folder, settings.data)
             with database_lock(), TemporaryDirectory(dir=settings.data) as scratch:
                 _refuse_used_services()
-                with _unpacked(archive, path, Path(scratch)) as copy:
-                    contents = contents_of(copy, keys)
+                _unpack(archive, path, Path(scratch))
+                manifest = json.loads(archive.read(MANIFEST))
+                made_at = str(manifest.get("made_at", ""))
+                likely = _likely_places(settings, path, manifest.get("data_folder"))
+                withdrawals = _repeat_withdrawals(Path(scratch), made_at, withdrawals_from, likely)
+                with scratch_database(Path(scratch) / DATABASE_FILE) as copy:
+                    folders = upload_folders(copy)
+                    keys = [key for key in keys if belongs(key, folders)]
+                    contents = replace(contents_of(copy, keys), withdrawals=withdrawals)
                     undo.callback(_delete_files, keys)
                     _put_files(archive, path, keys, settings)
                     with db.engine.begin() as connection:
                         schema.migrate(connection)
                         copy_rows(copy, connection)
-                        _note_restore(connection, json.loads(archive.read(MANIFEST)).get("made_at", ""))
+                        _note_restore(connection, made_at, withdrawals)
             mark_started(settings)
             undo.pop_all()
     return contents
 
 
-def _note_restore(connection: Connection, made_at: str) -> None:
+def _likely_places(settings: Settings, path: Path, old_folder: object) -> list[Path]:
+    """The folder that the backup was made from, those beside the new one, and the backups beside this one."""
+    places = [Path(old_folder)] if isinstance(old_folder, str) and old_folder.isprintable() else []
+    with suppress(PermissionError):
+        places += sorted(settings.data.resolve().parent.glob("*/"))
+    return places + sorted(path.resolve().parent.glob("*.zip"))
+
+
+def _repeat_withdrawals(scratch: Path, made_at: str, named: Sequence[Path], likely: Sequence[Path]) -> str:
+    """Delete from the unpacked backup whoever has withdrawn since, and say what was done and what is not known."""
+    app = Flask(__name__)
+    connect(app, Settings(data=scratch))
+    with app.app_context():
+        try:
+            found = find_records(Record.of(db.session.connection()).study, made_at, named, likely)
+            count = sum(withdraw_again(record) for records in found.values() for record in records)
+        finally:
+            db.session.close()
+            db.engine.dispose()
+    if not found:
+        return (
+            "No record of later withdrawals was found, so anyone who withdrew after the backup was made is back. "
+            "Withdraw them in the console, or restore again with --withdrawals-from and the study's old data folder "
+            "or a later backup."
+        )
+    return (
+        f"Left out {count} who withdrew after the backup was made, by the records in {', '.join(map(str, found))}. "
+        "Anyone who withdrew after those were last written is back: withdraw them in the console."
+    )
+
+
+def _note_restore(connection: Connection, made_at: str, withdrawals: str) -> None:
     """Log the restore, end console sign-ins, and stop seeded draws, which could repeat those after the backup."""
     connection.execute(update(Site).values(repeatable=False))
     connection.execute(delete(ConsoleSession))
-    what = f"Restored a backup made at {str(made_at)[:19].replace('T', ' ')}. What happened after that is not in it"
-    connection.execute(insert(Event).values(at=now(), by_experimenter=True, what=what))
+    what = f"Restored a backup made at {made_at[:19].replace('T', ' ')}. What happened after that is not in it"
+    connection.execute(insert(Event).values(at=now(), by_experimenter=True, what=f"{what}. {withdrawals}"))
 
 
 @contextmanager
@@ -97,19 +141,18 @@ def _refuse_used_services() -> None:
         raise SetupError("The file store is not empty. Set BIASLAB_UPLOADS_URL to a new folder.")
 
 
-@contextmanager
-def _unpacked(archive: ZipFile, path: Path, scratch: Path) -> Iterator[Connection]:
-    """The backup's database, brought up to today's schema."""
+def _unpack(archive: ZipFile, path: Path, scratch: Path) -> None:
+    """Make the backup's database that of the folder `scratch`, at today's schema."""
     with ExitStack() as stack:
         with _reading(path):
-            copy = stack.enter_context(scratch_database(Path(archive.extract(DATABASE, scratch))))
+            database = Path(archive.extract(DATABASE, scratch)).rename(scratch / DATABASE_FILE)
+            copy = stack.enter_context(scratch_database(database))
             found = schema.schema_of(copy)
         if found is None:
             raise _damaged(path)
         schema.refuse_unknown(found, str(path))
         copy.rollback()
         schema.migrate(copy)
-        yield copy
 
 
 def _put_files(archive: ZipFile, path: Path, keys: list[str], settings: Settings) -> None:

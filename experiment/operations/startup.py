@@ -1,11 +1,10 @@
 """Making a data folder ready: its secrets, its schema and its study. Servers that start together take turns."""
 
-import logging
 import secrets
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from filelock import FileLock
 from flask import current_app
@@ -15,6 +14,7 @@ from experiment.operations.agreement import check_agreement, claim_store
 from experiment.operations.checking import check_study
 from experiment.operations.erasing import finish_erasing
 from experiment.operations.losses import mark_started, refuse_lost_database, refuse_lost_key
+from experiment.operations.upgrade_copy import drop_unfinished_scrubbing, keep_copy
 from experiment.participants.quality import catch_up
 from experiment.settings import PASSWORD_FILE, SECRET_KEY_FILE, SHARED_COOKIE, Settings, SetupError
 from experiment.storage import schema
@@ -115,30 +115,11 @@ def _upgrade(settings: Settings, *, may_be_empty: bool) -> None:
                 raise no_study_yet()
         if found != newest:
             if found and is_sqlite():
-                _keep_copy(settings, found)
+                drop_unfinished_scrubbing()
+                keep_copy(settings.data, found)
             with _ONE_MIGRATION:
                 schema.migrate(connection)
     current_app.config["SCHEMA"] = newest
-
-
-def _keep_copy(settings: Settings, old_schema: str) -> None:
-    copy = settings.data / f"before-upgrade-{old_schema}.sqlite"
-    unfinished = copy.with_suffix(".part")
-    unfinished.unlink(missing_ok=True)
-    unfinished.touch(mode=0o600)
-    try:
-        with closing(db.engine.raw_connection()) as connection:
-            connection.cursor().execute("VACUUM INTO ?", (str(unfinished),))
-        sync_to_disk(unfinished)
-        unfinished.replace(copy)
-    finally:
-        unfinished.unlink(missing_ok=True)
-    sync_to_disk(settings.data)
-    logging.getLogger(__name__).warning(
-        "Upgrading the database. The old one is kept as %s; delete it once all is well, "
-        "since a withdrawal does not reach it.",
-        copy,
-    )
 
 
 def _check_store(settings: Settings) -> None:

@@ -9,17 +9,18 @@ from sqlalchemy import ColumnElement, exists, func, select
 from experiment.common.clock import now
 from experiment.participants.assignment import GONE_STATUSES
 from experiment.participants.quality import AUTOMATION, has_any
+from experiment.recruiters.screen_outs import how_to_settle
+from experiment.recruiters.unpaid import SETTLED, kept_ids
 from experiment.steps.plan import wave_name
 from experiment.storage.database import db
 from experiment.storage.models import Absence, LaterWave, Participant
 from experiment.study import Study
 
-# Submissions that the experimenter has decided.
-SETTLED = ("APPROVED", "PARTIALLY APPROVED", "REJECTED")
 # Someone who is merely idle may still go on, and the debrief would spoil their answers.
 DROPPED_OUT_HOURS = 24
 
 _TO_DECIDE = "They show signs of automation, which refuse nobody pay. Read the evidence on their pages, and decide."
+_EXCLUDED = "To leave someone out of the analysis is no reason to refuse them pay; that is for you to decide."
 _KEPT = Participant.exclusion_reason.is_(None)
 
 
@@ -29,6 +30,8 @@ class IdList:
     title: str
     help: str
     ids: list[str]
+    # For the ids of people who withdrew, the wave for whose pay they are kept.
+    kept_for: int | None = None
 
 
 @dataclass(frozen=True)
@@ -42,40 +45,46 @@ class Invitations:
 
 
 def id_lists(study: Study) -> list[IdList]:
-    status = func.coalesce(Participant.recruiter_status, "")
-    unpaid = Participant.finished_at.is_not(None) & status.not_in(SETTLED)
-    gone = status.in_(GONE_STATUSES)
+    unpaid = Participant.finished_at.is_not(None) & _unsettled(1)
+    gone = func.coalesce(Participant.recruiter_status, "").in_(GONE_STATUSES)
     synced = "Those settled at the last sync are left out." if study.recruitment.recruiter == "prolific" else ""
     flagged = has_any(AUTOMATION)
     lists = [IdList("approve", "Finished, to approve", synced, _ids(unpaid, _KEPT, ~gone, ~flagged))]
     if doubtful := _ids(unpaid, _KEPT, ~gone, flagged):
         lists.append(IdList("flagged", "Finished, but flagged", _TO_DECIDE, doubtful))
-    lists += [
-        IdList(
-            "excluded",
-            "Finished, but excluded",
-            "To leave someone out of the analysis is no reason to refuse them pay; that is for you to decide.",
-            _ids(unpaid, ~_KEPT),
-        ),
-    ]
+    lists.append(IdList("excluded", "Finished, but excluded", _EXCLUDED, _ids(unpaid, ~_KEPT)))
     if unlucky := _ids(unpaid, _KEPT, gone):
         advice = "They did the work, but are not paid unless you see to it at the recruiter."
         lists.append(IdList("gone", "Finished, but returned or timed out", advice, unlucky))
-    lists += _screened_out(study, 1)
+    lists += _screened_out(study, 1) + _withdrew(study, 1)
     for wave in range(2, study.wave_count + 1):
-        lists += _lists_of_wave(study, wave, flagged) + _screened_out(study, wave)
+        lists += _lists_of_wave(study, wave, flagged) + _screened_out(study, wave) + _withdrew(study, wave)
     return lists
 
 
-def _screened_out(study: Study, wave: int) -> list[IdList]:
-    there = Participant.screened_out & (Participant.waves_finished == wave - 1)
+def _unsettled(wave: int) -> ColumnElement[bool]:
     if wave == 1:
-        ids = _ids(there, func.coalesce(Participant.recruiter_status, "").not_in(SETTLED))
-    else:
-        ids = _ids(there) if study.recruitment.platform.lasting_ids else _sign_ups(wave, there)
+        return func.coalesce(Participant.recruiter_status, "").not_in(SETTLED)
+    settled = select(LaterWave.participant_id).where(LaterWave.number == wave, LaterWave.recruiter_status.in_(SETTLED))
+    return Participant.id.not_in(settled.correlate(None))
+
+
+def _screened_out(study: Study, wave: int) -> list[IdList]:
+    there = Participant.screened_out & (Participant.waves_finished == wave - 1) & _unsettled(wave)
+    ids = _ids(there) if wave == 1 or study.recruitment.platform.lasting_ids else _sign_ups(wave, there)
     name, title = ("", "Screened out") if wave == 1 else (f"-{wave}", f"{wave_name(study, wave)}: screened out")
-    advice = "A check ended the study for them. Your recruiter's rules say whether to pay them or ask for a return."
-    return [IdList(f"screened-out{name}", title, advice, ids)] if ids else []
+    return [IdList(f"screened-out{name}", title, how_to_settle(study, wave), ids)] if ids else []
+
+
+def _withdrew(study: Study, wave: int) -> list[IdList]:
+    kept, lists = [row for row in kept_ids() if row.wave == wave], []
+    for screened_out, name, what in ((False, "withdrew", "finished"), (True, "screened-out-withdrew", "screened out")):
+        if ids := [row.recruiter_id for row in kept if row.screened_out == screened_out]:
+            title = f"{what.capitalize() if wave == 1 else f'{wave_name(study, wave)}: {what}'}, then withdrew"
+            advice = how_to_settle(study, wave) if screened_out else "They have earned their pay."
+            note = f"{advice} Their data are deleted, and these ids are kept only until they are paid."
+            lists.append(IdList(name if wave == 1 else f"{name}-{wave}", title, note, ids, wave))
+    return lists
 
 
 def _sign_ups(wave: int, test: ColumnElement[bool]) -> list[str]:
@@ -88,10 +97,13 @@ def _lists_of_wave(study: Study, wave: int, flagged: ColumnElement[bool]) -> lis
     def named(name: str, title: str, note: str, ids: list[str]) -> IdList:
         return IdList(name if wave == 2 else f"{name}-{wave}", f"{wave_name(study, wave)}: {title}", note, ids)
 
-    platform, finished = study.recruitment.platform, Participant.waves_finished >= wave
+    platform, finished = study.recruitment.platform, (Participant.waves_finished >= wave) & _unsettled(wave)
     ids = _ids if platform.lasting_ids else partial(_sign_ups, wave)
-    to_pay = [named("followed-up", "finished, to approve", "For that wave's own study.", ids(finished & ~flagged))]
-    if doubtful := ids(finished & flagged):
+    kept = finished & _KEPT
+    to_pay = [named("followed-up", "finished, to approve", "For that wave's own study.", ids(kept & ~flagged))]
+    if excluded := ids(finished & ~_KEPT):
+        to_pay.append(named("followed-up-excluded", "finished, but excluded", _EXCLUDED, excluded))
+    if doubtful := ids(kept & flagged):
         to_pay.append(named("followed-up-flagged", "finished, but flagged", _TO_DECIDE, doubtful))
     if not platform.lasting_ids:
         signed_up = exists().where(
@@ -143,9 +155,9 @@ def owed_the_debrief(study: Study) -> list[str]:
     return _ids(owed, ~Participant.screened_out)
 
 
-def withdrawn_finishers(wave: int) -> int:
-    """How many finished that wave and then withdrew. Their ids are deleted, so no list has them."""
-    query = select(func.count()).where(Absence.reason == "withdrawn", Absence.waves_finished >= wave)
+def unlisted_finishers() -> int:
+    """How many finishers withdrew with no id kept: up to schema 0003, or after a backup that was then restored."""
+    query = select(func.count()).where(Absence.reason == "withdrawn", Absence.waves_finished > 0, ~Absence.pay_tracked)
     return db.session.scalar(query) or 0
 
 

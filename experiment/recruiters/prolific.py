@@ -8,16 +8,19 @@ from sqlalchemy import func, select
 
 from experiment.participants.identity import waves_before_withdrawing
 from experiment.participants.quality import AUTOMATION, flags_on_finishing
-from experiment.recruiters.lists import SETTLED
 from experiment.recruiters.prolific_api import Prolific, ProlificError, Refused, Submission
+from experiment.recruiters.screen_outs import screen_out_cents
+from experiment.recruiters.unpaid import SETTLED, forget_ids, kept_ids
 from experiment.settings import SetupError
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action, log_event
 from experiment.storage.models import LaterWave, Participant
+from experiment.storage.site import current_study, site
 from experiment.study.recruitment import RECRUITERS
 
 AWAITING = "AWAITING REVIEW"
 FLAGGED = "signs of automation"
+SCREENED_OUT = "screened out, and not settled"
 PAYS_UNREVIEWED = "After 21 days Prolific approves and pays any submission that still awaits review, finished or not."
 
 
@@ -87,30 +90,48 @@ def _matched(
             yield submission, None, None
 
 
-def record_statuses(submissions: Sequence[Submission]) -> Counter[str]:
-    """Count, by status, the first wave's submissions that are our participants'."""
+def record_statuses(submissions: Sequence[Submission], *, wave: int) -> Counter[str]:
+    """Count, by status, the submissions that are our participants'. Ids kept for pay go once that is settled."""
     counts: Counter[str] = Counter()
     with writing():
-        for submission, person, _ in _matched(submissions, wave=1):
+        site(lock=True)
+        for submission, person, _ in _matched(submissions, wave=wave):
             if person:
                 counts[submission.status] += 1
-                if person.recruiter_status != submission.status:
-                    person.recruiter_status = submission.status
-                    log_event(f"Status on Prolific: {submission.status}", person)
+                if _set_status(person, wave, submission.status):
+                    log_event(f"Status {f'of wave {wave} ' * (wave > 1)}on Prolific: {submission.status}", person)
+        forget_ids(wave, (each.participant_id for each in submissions if each.status in SETTLED))
         log_action(f"Synced {counts.total()} submissions with Prolific")
     return counts
 
 
+def _set_status(person: Participant, wave: int, status: str) -> bool:
+    """Returns whether it has changed. A later wave that they never opened has no status."""
+    row = person if wave == 1 else db.session.get(LaterWave, (person.id, wave))
+    if row is None or row.recruiter_status == status:
+        return False
+    row.recruiter_status = status
+    return True
+
+
 def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool, with_flagged: bool) -> list[Review]:
-    """Whatever awaits review, and every other finisher who has not been paid."""
+    """Whatever awaits review, and everyone else who finished or was screened out and is not settled."""
     found, flagged = [], flags_on_finishing()
+    pays_screen_outs = screen_out_cents(current_study(), wave) is not None
+    left = {row.recruiter_id.lower() for row in kept_ids() if row.wave == wave and row.screened_out}
     for submission, person, waves in _matched(submissions, wave=wave):
         finished = waves is not None and waves >= wave
-        if submission.status in SETTLED or (submission.status != AWAITING and not finished):
+        screened_out = waves == wave - 1 and (
+            person.screened_out if person else submission.participant_id.lower() in left
+        )
+        owed = finished or (screened_out and pays_screen_outs)
+        if submission.status in SETTLED or (submission.status != AWAITING and not owed):
             continue
         objection, flags = None, flagged.get(person.id, []) if person else []
         if waves is None:
             objection = "not a participant here (never consented, or another submission)"
+        elif screened_out:
+            objection = SCREENED_OUT
         elif not finished:
             objection = "did not finish"
         elif submission.status != AWAITING:
@@ -125,10 +146,11 @@ def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool
 
 def record_approval(review: Review, *, wave: int) -> None:
     with writing():
+        site(lock=True)
+        forget_ids(wave, [review.submission.participant_id])
         person = db.session.scalar(
             select(Participant).where(Participant.recruiter_key == review.submission.participant_id.lower())
         )
         if person:
-            if wave == 1:
-                person.recruiter_status = "APPROVED"
+            _set_status(person, wave, "APPROVED")
             log_action(f"Approved {f'wave {wave} ' if wave > 1 else ''}on Prolific", person)

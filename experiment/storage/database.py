@@ -13,9 +13,10 @@ from sqlalchemy.orm import DeclarativeBase
 
 from experiment.common.locks import machine_lock
 
-# For our own queue, and then for another program. Together they end before a page gives up on its reply.
-WAIT_SECONDS = 8
-BUSY_TIMEOUT_MS = 1000 * WAIT_SECONDS
+# For our own queue, in which a VACUUM may be ahead. It ends before a page gives up on its reply, and sends again.
+WAIT_SECONDS = 18
+# For another program.
+BUSY_TIMEOUT_MS = 8000
 
 
 class UtcDateTime(TypeDecorator[datetime]):

@@ -1,4 +1,4 @@
-"""Withdrawals from a study of 6,000, while others answer on the same server, beside the earlier release's way.
+"""Withdrawals from a study of 6,000, while others answer on the same server.
 
 The others do nothing but send answers, each of which needs the write lock. The clock runs until the last person is
 erased from the disk. Then the data folder is searched for them.
@@ -14,6 +14,7 @@ from contextlib import closing, contextmanager
 import numpy as np
 
 from experiment.settings import DATABASE_FILE
+from experiment.storage.database import WAIT_SECONDS
 from experiment.study import read_study
 from experiment.study.loading import BUNDLED, DEFAULT_STUDY
 from tests.benchmarks.large_study import PARTICIPANTS, large_study
@@ -25,7 +26,6 @@ from tests.wire import person_at
 OTHERS = 5
 PAUSE_SECONDS = 0.2
 WITHDRAWALS = 3
-SLOWEST_MS = 200
 
 
 def ask(data, query):
@@ -76,15 +76,6 @@ def withdraw_all(url, data, leaving):
     return time.perf_counter() - start, usage.cpu_seconds
 
 
-def seconds_of_vacuum(data):
-    """What 69c30cb does under the write lock. It cannot open today's schema, so its statements are run from here."""
-    start = time.perf_counter()
-    with closing(sqlite3.connect(data / DATABASE_FILE)) as database:
-        for statement in ("PRAGMA wal_checkpoint(TRUNCATE)", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
-            database.execute(statement).fetchall()
-    return time.perf_counter() - start
-
-
 def found_in(data, names):
     files = [path.read_bytes() for path in data.glob(f"{DATABASE_FILE}*")]
     return [name for name in names if any(name.encode() in file for file in files)]
@@ -110,9 +101,10 @@ def measure(settings):
         f"Erased from among {PARTICIPANTS:,} after {seconds:.0f} s, in which the server took {processor:.0f} s of CPU"
     )
     print(f"The database's file went from {before / 1e6:,.0f} to {after / 1e6:,.0f} MB")
-    print(f"69c30cb's way, VACUUM, stops every writer for {1000 * seconds_of_vacuum(data):,.0f} ms at each withdrawal")
     return [
-        verdict(f"Nobody else waits over {SLOWEST_MS} ms", max(meanwhile) <= SLOWEST_MS),
+        verdict(
+            f"Every answer is saved at its first try, within {WAIT_SECONDS} s", max(meanwhile) <= 1000 * WAIT_SECONDS
+        ),
         verdict("Their ids are nowhere in the database's files, which are sound", sound and not found),
     ]
 

@@ -12,6 +12,7 @@ from experiment.operations.withdrawal import discard, withdraw
 from experiment.participants import roster, steering
 from experiment.participants.known_ids import known_ids
 from experiment.participants.quality import AUTOMATION, FLAGS, evidence_of, flags_of
+from experiment.recruiters.unpaid import is_owed_pay
 from experiment.steps.records import record_of
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
@@ -56,6 +57,7 @@ def person(pseudonym: str) -> str:
         person=record.participant,
         uploads=record.uploads,
         flags=flags,
+        owed_pay=is_owed_pay(current_study(), record.participant),
         evidence=evidence_of(current_study(), record),
         timeline=roster.timeline(current_study(), record),
     )
@@ -103,10 +105,7 @@ def withdraw_person(pseudonym: str) -> ResponseReturnValue:
         form = DeletionForm()
         if not form.validate():
             return back_to(_PERSON, first_error(form), "problem", pseudonym=pseudonym)
-        if participant.finished_at and not form.paid.data:
-            problem = "Nothing was deleted. They have finished: pay them first, and tick the box that says so."
-            return back_to(_PERSON, problem, "problem", pseudonym=pseudonym)
-        withdraw(participant.token, by_experimenter=True)
+        withdraw(participant.token, by_experimenter=True, paid=bool(form.paid.data))
     return back_to(_EVERYONE, "Their data are deleted. Earlier backups and exports still hold them.")
 
 

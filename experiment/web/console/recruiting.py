@@ -3,12 +3,17 @@
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
+from experiment.operations.erasing import erase_in_background
 from experiment.recruiters.demographics import import_demographics
 from experiment.recruiters.links import link_for_recruiter
-from experiment.recruiters.lists import DROPPED_OUT_HOURS, id_lists, owed_the_debrief, withdrawn_finishers
+from experiment.recruiters.lists import DROPPED_OUT_HOURS, id_lists, owed_the_debrief, unlisted_finishers
 from experiment.recruiters.prolific import PAYS_UNREVIEWED
+from experiment.recruiters.unpaid import forget_ids
 from experiment.steps.plan import wave_name
-from experiment.storage.site import current_study
+from experiment.storage.database import writing
+from experiment.storage.events import log_action
+from experiment.storage.site import current_study, site
+from experiment.study import Study
 from experiment.web.console.pages import back_to, page
 from experiment.web.participant.debriefing import debrief_link
 from experiment.web.shared import public_url
@@ -30,11 +35,31 @@ def show() -> str:
         links={wave: link_for_recruiter(recruiter, url) for wave, url in links.items()},
         lists=id_lists(study) if recruiter.person else [],
         pays_unreviewed=PAYS_UNREVIEWED,
-        withdrawn={wave: withdrawn_finishers(wave) for wave in (1, 2)},
+        unlisted=unlisted_finishers(),
+        codes=_codes(study),
         debrief_link=debrief_link(),
         undebriefed=owed_the_debrief(study),
         dropped_out_hours=DROPPED_OUT_HOURS,
     )
+
+
+def _codes(study: Study) -> dict[str, str]:
+    endings = study.recruitment.codes.model_dump(exclude_none=True, exclude={"follow_up"})
+    later = {f"{wave_name(study, number)}: finished": wave.code for number, wave in enumerate(study.waves, 2)}
+    return {ending.replace("_", " ").capitalize(): code for ending, code in endings.items()} | later
+
+
+@blueprint.post("/paid/<int(max=100):wave>")
+def paid(wave: int) -> ResponseReturnValue:
+    """Delete the ids that the page listed. Someone who has withdrawn since it was loaded is still to be paid."""
+    if not request.form.get("sure"):
+        return back_to(_HERE, "Nothing was deleted: tick the box to confirm.", "problem")
+    with writing():
+        site(lock=True)
+        if count := forget_ids(wave, request.form.get("ids", "").split(",")):
+            log_action(f"Deleted the ids of {count} who withdrew and have been paid")
+    erase_in_background()
+    return back_to(_HERE, "Those ids are deleted.")
 
 
 @blueprint.post("/demographics")

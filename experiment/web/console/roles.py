@@ -19,7 +19,7 @@ _ROUTES: dict[Role, set[str]] = {
         *_EVERYONE,
         *("overview.enrolment", "overview.target", "recruiting.show", "recruiting.demographics"),
         *("people.everyone", "people.person", "people.exclude", "people.include", "people.resume_link"),
-        *("people.withdraw_person", "people.dismiss"),
+        *("people.withdraw_person", "people.dismiss", "recruiting.paid"),
     },
     "analyst": {*_EVERYONE, "data.show", "data.export", "data.open_data", "data.authors"},
 }

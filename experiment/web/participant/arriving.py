@@ -2,7 +2,7 @@
 
 import secrets
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from experiment.common.refusals import BadAnswer, TurnedAway
@@ -10,9 +10,11 @@ from experiment.participants import enrolment, steering, waves
 from experiment.participants.identity import SIMULATED, Ids, by_token, clean_id, has_withdrawn, ids_in_link, is_enrolled
 from experiment.participants.places import has_room
 from experiment.recruiters.signed_links import check_signature
+from experiment.steps.page import PageName
+from experiment.storage.models import Participant
 from experiment.storage.site import current_study, is_rehearsal, site
 from experiment.web.participant import visit
-from experiment.web.participant.pages import notice, page
+from experiment.web.participant.pages import code_for, notice, page
 from experiment.web.shared import public_url, settings
 
 blueprint = Blueprint("arriving", __name__)
@@ -90,7 +92,7 @@ def later_wave(wave: int) -> ResponseReturnValue:
     if study.wave(wave) is None:
         abort(404)
     recruiter = study.recruitment.platform
-    ids = ids_in_link(recruiter, request.args)
+    ids, g.link_wave = ids_in_link(recruiter, request.args), wave
     if ids and recruiter.is_preview(ids.submission):
         return _preview(ids, wave)
     if ids and recruiter.lasting_ids:
@@ -99,21 +101,23 @@ def later_wave(wave: int) -> ResponseReturnValue:
             _check_link(ids)
         waves.begin(study, participant, wave, ids)
         visit.adopt(participant, "the follow-up's link")
-        return _to_study()
+        return _to_wave(participant, wave, ids)
     if recruiter.lasting_ids and recruiter.person in request.args:
         raise TurnedAway("follow_up_unknown")
     here = visit.participant()
     if ids and here and (begun := waves.later_wave(here, wave)) and begun.submission_id == ids.person:
-        return _to_study()
+        return _to_wave(here, wave, ids)
     # Days later the cookie may be that of a lab computer's last user, and two people's answers would be joined.
     visit.await_follow_up(wave, ids.person if ids else None)
     return notice("follow_up_private")
 
 
 def _arrive(ids: Ids) -> ResponseReturnValue:
+    g.link_wave = 1
     if participant := enrolment.recognise(ids, visit.token()):
         visit.adopt(participant, "the recruiter's link")
-        return _to_study()
+        is_later_sign_up = ids.submission not in (None, participant.submission_id) and participant.submission_id
+        return _to_study() if is_later_sign_up else _to_wave(participant, 1, ids)
     if ids != visit.ids():  # A signature lasts two minutes, and this browser may have shown it already.
         _check_link(ids)
     visit.begin(ids)
@@ -140,6 +144,16 @@ def _check_link(ids: Ids) -> None:
     """Where the study asks for signed links, turn away ids that came without one."""
     if current_study().recruitment.signed_links and not (is_rehearsal() and ids.person.startswith(SIMULATED)):
         check_signature(request.args if ids.linked else {}, public_url(".entry"), settings().prolific_url)
+
+
+def _to_wave(participant: Participant, wave: int, ids: Ids) -> ResponseReturnValue:
+    """Each wave is a study of its own to the recruiter, so its link never leads straight to a later wave's code."""
+    open_wave = PageName.parse(participant.step).wave
+    if open_wave <= wave:
+        return _to_study()
+    unfinished = participant.waves_finished < open_wave and not participant.screened_out
+    may_withdraw = not participant.withdrawal_requested_at
+    return page("earlier_wave", unfinished=unfinished, may_withdraw=may_withdraw, **code_for(wave, ids.person))
 
 
 def _to_study() -> ResponseReturnValue:

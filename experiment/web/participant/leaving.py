@@ -3,6 +3,8 @@
 from flask import Blueprint
 
 from experiment.operations.withdrawal import request_withdrawal, withdraw
+from experiment.recruiters.unpaid import is_owed_pay
+from experiment.storage.site import current_study
 from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, notice, page
 from experiment.web.participant.step_pages import open_page
@@ -12,7 +14,8 @@ blueprint = Blueprint("leaving", __name__, url_prefix="/withdraw")
 
 @blueprint.get("")
 def ask() -> Page:
-    return page("withdraw") if visit.participant() else open_page()
+    participant = visit.participant()
+    return page("withdraw", keeps_id=is_owed_pay(current_study(), participant)) if participant else open_page()
 
 
 @blueprint.post("")

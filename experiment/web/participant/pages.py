@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from experiment.common.refusals import BadAnswer
 from experiment.participants.identity import waves_before_withdrawing
+from experiment.recruiters.unpaid import kept_ids
 from experiment.storage.site import current_study
 from experiment.study.direction import in_direction, signs_in_front
 from experiment.study.markup import fill_inline, fill_markdown
@@ -125,11 +126,12 @@ def notice(name: str, person: str | None = None, **values: object) -> Page:
     here = visit.participant() if person or name == "withdrawal_pending" else None
     may_withdraw = here and here.recruiter_id == person and not here.withdrawal_requested_at
     person = person or (ids.person if ids else None)
-    earned = 0
+    earned: Ending | int | None = None
+    kept = kept_ids(person) if name == "withdrawn" and person else []
     if name == "withdrawn" and person:
-        earned = _earned(waves_before_withdrawing(person) or 0)
+        earned = _earned(waves_before_withdrawing(person) or 0, any(row.screened_out for row in kept))
     elif name == "withdrawal_pending" and here:
-        earned = _earned(here.waves_finished)
+        earned = _earned(here.waves_finished, here.screened_out)
     return page(
         "notice",
         None,
@@ -138,11 +140,17 @@ def notice(name: str, person: str | None = None, **values: object) -> Page:
         values=values,
         debrief=name in _WITH_DEBRIEF,
         may_withdraw=may_withdraw,
-        completed=bool(earned),
+        keeps_id=bool(kept),
+        completed=isinstance(earned, int),
         **(code_for(coded, person) if (coded := earned or ending) else {}),
     )
 
 
-def _earned(waves_finished: int) -> int:
-    """The wave whose code a withdrawer keeps. SONA's later codes are deleted with the rest, so its first is used."""
-    return min(waves_finished, 1) if current_study().recruitment.recruiter == "sona" else waves_finished
+def _earned(waves_finished: int, screened_out: bool) -> Ending | int | None:
+    """The code that a withdrawer keeps: for the wave whose link this is (`g.link_wave`), or else for their last."""
+    last = waves_finished + screened_out
+    # SONA's later sign-ups are not known by the first one's code, so the first wave's is used.
+    wave: int = g.get("link_wave") or (min(last, 1) if current_study().recruitment.recruiter == "sona" else last)
+    if not 1 <= wave <= last:
+        return None
+    return wave if wave <= waves_finished else "screened_out"

@@ -8,8 +8,10 @@ import pytest
 from experiment.operations import erasing
 from experiment.settings import DATABASE_FILE
 from experiment.storage.models import Answer, Event, IatBlock, Participant, Site, Upload
-from tests.server import wait_for
+from tests.ledger import Ledger
+from tests.server import Server, wait_for
 from tests.studies import only
+from tests.wire import person_at
 
 
 def withdraw(visitor):
@@ -62,7 +64,9 @@ def test_withdrawal_costs_nobody_the_code_that_they_earned(lab, waves, code):
             {"sure": "on"}, path=f"/console/participants/{lab.rows(Participant)[0].pseudonym}/dismiss"
         )
     assert f"cc=CODE-{code}" in withdraw(ann).text
-    assert f"cc=CODE-{code}" in lab.visitor("ann").arrive().page.html
+    assert f"cc=CODE-{'finished' if waves else code}" in lab.visitor("ann").arrive().page.html
+    later = lab.visitor("ann")
+    assert f"cc=CODE-{code if waves == 2 else 'declined'}" in later.get("/follow-up", **later.person.link(2)).text
     assert lab.rows(Participant) == []
 
 
@@ -75,8 +79,9 @@ def test_no_trace_is_left_in_the_databases_file_or_log(make_lab):
     lab.visitor("bob").go_to("finished")
     assert b"secret-recruiter-id" in on_disk(lab)
     withdraw(ann)
-    assert b"secret-recruiter-id" not in on_disk(lab)
     assert b"secret passage" not in on_disk(lab)
+    lab.experimenter().post({"sure": "on", "ids": "secret-recruiter-id"}, path="/console/recruiting/paid/1")
+    assert b"secret-recruiter-id" not in on_disk(lab)
 
 
 @pytest.mark.usefixtures("on_sqlite")
@@ -98,17 +103,17 @@ def test_erasing_that_a_reader_held_up_is_finished_later(lab):
 def test_someone_who_withdraws_while_another_is_erased_is_erased_next(make_lab, monkeypatch):
     lab = make_lab(only("images"))
     ann, bob = (lab.visitor(f"secret-{name}").go_to("rating-2") for name in ("ann", "bob"))
-    scrubbed, may_end, scrub = threading.Event(), threading.Event(), erasing.scrub
+    vacuumed, may_end, vacuum = threading.Event(), threading.Event(), erasing.vacuum
 
-    def long_scrub():
-        done = scrub()
-        scrubbed.set()
+    def long_vacuum():
+        done = vacuum()
+        vacuumed.set()
         return may_end.wait(60) and done
 
-    monkeypatch.setattr(erasing, "scrub", long_scrub)
+    monkeypatch.setattr(erasing, "vacuum", long_vacuum)
     monkeypatch.setattr(erasing, "_REQUEST_WAITS_SECONDS", 0)
     assert withdraw(ann).status_code == 200
-    assert scrubbed.wait(60)
+    assert vacuumed.wait(60)
     assert withdraw(bob).status_code == 200
     wait_for(lambda: not lab.stored_files())
     assert "not yet erased" in lab.experimenter().get("/console/live").text
@@ -116,6 +121,38 @@ def test_someone_who_withdraws_while_another_is_erased_is_erased_next(make_lab, 
     wait_for(lambda: not lab.rows(Site)[0].erasing)
     assert b"secret-ann" not in on_disk(lab)
     assert b"secret-bob" not in on_disk(lab)
+
+
+@pytest.mark.usefixtures("on_sqlite")
+def test_withdrawals_that_come_together_share_one_vacuum(lab, monkeypatch):
+    people = [lab.visitor(f"secret-{number}").go_to("rating") for number in range(3)]
+    gathered, runs, vacuum = threading.Event(), [], erasing.vacuum
+    monkeypatch.setattr(erasing, "bytes_to_vacuum", lambda: gathered.wait(60))
+    monkeypatch.setattr(erasing, "vacuum", lambda: runs.append(vacuum()) or runs[-1])
+    monkeypatch.setattr(erasing, "_REQUEST_WAITS_SECONDS", 0)
+    for person in people:
+        withdraw(person)
+    gathered.set()
+    wait_for(lambda: not lab.rows(Site)[0].erasing)
+    assert runs == [True]
+    assert b"secret-" not in on_disk(lab)
+
+
+@pytest.mark.usefixtures("on_sqlite")
+def test_people_who_answer_while_others_are_erased_lose_nothing(make_lab):
+    lab = make_lab(only("images"))
+    with Server(lab.settings) as server:
+        leaving = [person_at("rating", server.url, lab.study, f"secret-{number}")[0] for number in range(3)]
+        ledger = Ledger(lab, server.url)
+        with ledger.crowd(3):
+            for number, person in enumerate(leaving, 1):
+                wait_for(lambda number=number: ledger.answers > 10 * number)
+                person.browser.submit(person.browser.open("/withdraw"), {}, path="/withdraw")
+            wait_for(lambda: not lab.rows(Site)[0].erasing)
+    assert ledger.troubles == []
+    rated = sum("rating" in step for person in ledger.people for step, *_ in person.browser.acknowledged)
+    assert len(lab.ratings()) == rated > 0
+    assert b"secret-" not in on_disk(lab)
 
 
 @pytest.mark.parametrize("decision", ["withdraw", "dismiss"])

@@ -1,8 +1,12 @@
 """Prolific with a timeline: devices, the code for being screened out, and a third wave."""
 
+import re
+
 import pytest
 
-from tests.experiment.recruiters.test_prolific import ANN, BOB, pasted_lists
+from experiment.storage.models import Unpaid
+from tests.experiment.operations.test_withdrawal import on_disk, withdraw
+from tests.experiment.recruiters.test_prolific import ANN, BOB, CAROL, exclude, pasted_lists
 from tests.studies import IAT, write_timeline
 
 CHECK = {"kind": "choice", "prompt": "Up?", "options": ["Up", "Down"], "expect": "Up", "on_fail": "end"}
@@ -27,6 +31,98 @@ def test_a_wave_without_a_task_is_open_to_phones_and_has_the_code_for_a_failed_c
     assert "CODE-screened_out" in [each["code"] for each in draft["completion_codes"]]
     lab.visitor(BOB).go_to("ask").post({"answer_up": "Down"})
     assert (pasted_lists(lab)["screened-out"], pasted_lists(lab)["approve"]) == (BOB, "")
+
+
+def screen_out_actions(fake):
+    (draft,) = fake.drafts
+    return next(code["actions"] for code in draft["completion_codes"] if code["code"] == "CODE-screened_out")
+
+
+def early_check(make_lab, tmp_path, on_fail):
+    steps = {"ask": {"kind": "questions", "questions": ["up"]}, "sort": IAT}
+    study = write_timeline(tmp_path, timeline=list(steps), steps=steps, questions={"up": CHECK | {"on_fail": on_fail}})
+    return make_lab(study=study).rehearsal()
+
+
+def test_prolific_pays_those_who_are_screened_out_for_their_time(make_lab, tmp_path, fake, run):
+    lab = early_check(make_lab, tmp_path, "end")
+    assert "to each who is screened out" in run("draft").output
+    (action,), draft = screen_out_actions(fake), fake.drafts[0]
+    assert (action["action"], action["slots"]) == ("FIXED_SCREEN_OUT_PAYMENT", draft["total_available_places"])
+    assert 14 < action["fixed_screen_out_reward"] < draft["reward"] * 0.9
+    lab.visitor(BOB).go_to("ask").post({"answer_up": "Down"})
+    fake.submit(BOB, "SCREENED_OUT")
+    run("sync")
+    assert "screened-out" not in pasted_lists(lab)
+    assert BOB not in run("approve").output
+
+
+def test_without_paid_screen_outs_they_are_listed_for_payment_and_asked_for_no_return(lab, fake, run):
+    fake.pays_screen_outs = False
+    assert "refused paid screen-outs" in run("draft").output
+    assert screen_out_actions(fake) == [{"action": "MANUALLY_REVIEW"}]
+    visitors = {name: lab.visitor(name).go_to("ask") for name in (ANN, BOB, CAROL)}
+    for name, visitor in visitors.items():
+        visitor.post({"answer_up": "Down"})
+        fake.submit(name, "RETURNED" if name == BOB else "AWAITING REVIEW")
+    assert "cc=CODE-screened_out" in withdraw(visitors[CAROL]).text
+    output = run("approve").output
+    assert re.findall(r"review: (\w+)  screened out", output) == [ANN, BOB, CAROL]
+    assert re.search(r"owed \d\.\d\d USD each", output)
+    assert (pasted_lists(lab)["screened-out"], pasted_lists(lab)["screened-out-withdrew"]) == (f"{ANN},{BOB}", CAROL)
+
+
+def test_two_failed_tries_at_a_check_ask_for_a_return(make_lab, tmp_path, fake, run):
+    early_check(make_lab, tmp_path, "retry")
+    run("draft")
+    assert [action["action"] for action in screen_out_actions(fake)] == ["REQUEST_RETURN"]
+
+
+def finish_two_waves(lab, name):
+    visitor = lab.visitor(name).wait(-23).go_to("ask")
+    visitor.post({"answer_up": "Up"})
+    visitor.wait(11).person.come_back(2)
+    return visitor
+
+
+def test_a_later_waves_list_to_approve_has_nobody_who_is_excluded_or_paid(lab, fake, run):
+    for name in (ANN, BOB, CAROL):
+        finish_two_waves(lab, name)
+    exclude(lab, BOB)
+    fake.submit(CAROL, "APPROVED", wave=2)
+    run("sync", "--follow-up")
+    assert (pasted_lists(lab)["followed-up"], pasted_lists(lab)["followed-up-excluded"]) == (ANN, BOB)
+
+
+def test_the_id_of_someone_who_withdrew_goes_when_their_last_wave_is_paid(lab, fake, run):
+    finish_two_waves(lab, BOB)
+    withdraw(finish_two_waves(lab, ANN))
+    fake.submit(ANN, "APPROVED")
+    fake.submit(ANN, wave=2)
+    run("sync")
+    assert [row.wave for row in lab.rows(Unpaid)] == [2]
+    run("approve", "--follow-up", typed="y\n")
+    assert (fake.approved(), lab.rows(Unpaid)) == ([f"{ANN}-1", f"{ANN}-2"], [])
+    assert ANN.encode() not in on_disk(lab)
+
+
+def test_every_waves_code_is_on_the_recruiting_page(lab):
+    codes = re.findall(r"<td><code>([^<]*)", lab.experimenter().get("/console/recruiting").text)
+    assert {"CODE-finished", "WAVE-2", "WAVE-3"} <= set(codes)
+
+
+def test_each_link_shows_its_own_waves_code(lab):
+    def codes(path, wave):
+        return set(re.findall(r"cc=([\w-]+)", ann.get(path, **ann.person.link(wave)).text))
+
+    ann = finish_two_waves(lab, ANN)
+    assert (codes("/", 1), codes("/follow-up", 2)) == ({"CODE-finished"}, {"WAVE-2"})
+    assert "Go on with the later part" not in ann.page.html
+    ann.wait(11)
+    assert (codes("/follow-up/3", 3), codes("/follow-up", 2), codes("/", 1)) == (set(), {"WAVE-2"}, {"CODE-finished"})
+    assert "Go on with the later part" in ann.page.html
+    ann.get("/study")
+    assert "cc=WAVE-3" in ann.go_to("finished").page.html
 
 
 def test_a_third_wave_has_its_own_draft_group_and_pay(lab, fake, run):

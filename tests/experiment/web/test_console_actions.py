@@ -35,11 +35,11 @@ def test_signing_out_ends_every_copy_of_that_session_and_no_other(lab):
     assert colleague.get("/console/data").url.path == "/console/data"
 
 
-def test_a_finisher_is_paid_before_being_withdrawn_and_the_log_keeps_its_lines(lab):
+def test_a_finisher_is_withdrawn_and_the_log_keeps_its_lines(lab):
     lab.visitor("ann").go_to("finished")
     console, (ann,) = lab.experimenter(), lab.rows(Participant)
-    assert "Pay them first" in act(console, ann, "exclude", reason="ann wrote to us").text
-    assert "Nothing was deleted" in act(console, ann, "withdraw", sure="y").text
+    assert "They may be owed pay" in act(console, ann, "exclude", reason="ann wrote to us").text
+    assert "Nothing was deleted" in act(console, ann, "withdraw", paid="y").text
     assert len(lab.rows(Participant)) == 1
     act(console, ann, "withdraw", sure="y", paid="y")
     log = console.get("/console/log").text

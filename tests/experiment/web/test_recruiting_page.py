@@ -3,7 +3,7 @@
 import re
 
 from experiment.operations.withdrawal import withdraw
-from experiment.storage.models import Absence, Event, Participant
+from experiment.storage.models import Absence, Event, Participant, Unpaid
 
 SONA = {
     "recruitment.recruiter": "sona",
@@ -68,16 +68,38 @@ def test_survey_codes_are_listed_only_to_credit_their_own_sign_up(make_lab):
     assert "Prolific" not in html
 
 
-def test_finishers_who_withdrew_are_counted_with_the_way_to_pay_them(lab):
-    lab.rehearsal().visitor("unfinished").go_to("rating")
-    lab.visitor("one-wave").go_to("finished")
-    lab.visitor("two-waves").wait(-80).go_to("finished").wait(75).person.come_back()
-    pages = []
-    for person in lab.rows(Participant):
-        with lab.inside():
-            withdraw(person.token)
-        pages.append(recruiting(lab))
-    assert "withdrew" not in pages[0]
-    assert "1 finisher withdrew." in pages[1]
-    assert "2 finishers withdrew (1 after the follow-up too)." in pages[2]
-    assert "biaslab prolific approve</code> still recognises and pays them" in pages[2]
+def test_the_id_of_someone_who_withdrew_is_kept_alone_until_they_are_paid(lab):
+    visitors = [
+        lab.rehearsal().visitor("unfinished").go_to("rating"),
+        lab.visitor("one-wave").go_to("finished"),
+        lab.visitor("two-waves").wait(-80).go_to("finished").wait(75),
+    ]
+    visitors[2].person.come_back()
+    for visitor, owed in zip(visitors, (False, True, True), strict=True):
+        pages = visitor.get("/withdraw").text, visitor.post(path="/withdraw").text
+        assert ["we keep your Prolific ID" in page for page in pages] == [owed, owed]
+    found = lists(recruiting(lab))
+    assert (found["withdrew"], found["withdrew-2"], lab.rows(Participant)) == ("one-wave,two-waves", "two-waves", [])
+    assert "no list has their ids" not in recruiting(lab)
+    assert [path for path in lab.export().glob("*.*") if b"one-wave" in path.read_bytes()] == []
+
+    console = lab.experimenter()
+    assert "tick the box" in console.post({"ids": "two-waves"}, path="/console/recruiting/paid/1").text
+    console.post({"ids": "two-waves", "sure": "on"}, path="/console/recruiting/paid/1")
+    assert [(row.recruiter_id, row.wave) for row in lab.rows(Unpaid)] == [("one-wave", 1), ("two-waves", 2)]
+
+
+def test_the_experimenter_can_say_that_a_finisher_is_paid_already(lab):
+    for name, paid in (("ann", {}), ("bob", {"paid": "on"})):
+        lab.visitor(name).go_to("finished")
+        path = f"/console/participants/{lab.rows(Participant)[0].pseudonym}/withdraw"
+        lab.experimenter().post({"sure": "on", **paid}, path=path)
+    assert (lists(recruiting(lab))["withdrew"], lab.rows(Participant)) == ("ann", [])
+
+
+def test_a_plain_link_has_no_id_to_keep(make_lab):
+    lab = make_lab({"recruitment.recruiter": "link"})
+    lab.visitor().go_to("finished")
+    with lab.inside():
+        withdraw(lab.rows(Participant)[0].token)
+    assert lab.rows(Unpaid) == lab.rows(Participant) == []

@@ -1,3 +1,5 @@
+import _sqlite3
+import ctypes
 import re
 import sqlite3
 from contextlib import closing, contextmanager
@@ -8,7 +10,7 @@ import pytest
 from flask import Flask
 
 from experiment.settings import DATABASE_FILE
-from experiment.storage import scrubbing
+from experiment.storage import vacuum
 from experiment.storage.database import configure, db, turn_to_write
 
 # Each sort of table and index that a study has.
@@ -26,7 +28,7 @@ ALTER TABLE person ADD COLUMN added INTEGER NOT NULL DEFAULT 7;
 
 
 class People:
-    """Who write in a seeded order, to the file and to a model that is never scrubbed. Their texts bear their ids."""
+    """Who write in a seeded order, to the file and to a model that is never vacuumed. Their texts bear their ids."""
 
     def __init__(self, path, seed):
         self.path, self.rng, self.ids, self.here = path, Random(seed), count(1), []
@@ -72,7 +74,7 @@ class People:
             assert self.file.execute(query).fetchall() == self.model.execute(query).fetchall()
 
     def check_schema(self):
-        query = "SELECT name, sql FROM sqlite_master"
+        query = "SELECT name, sql FROM sqlite_master ORDER BY name"
         assert self.file.execute(query).fetchall() == self.model.execute(query).fetchall()
 
 
@@ -87,87 +89,98 @@ def people(tmp_path, request):
         db.engine.dispose()
 
 
-def before_each_step(monkeypatch, action):
+def before_each_turn(monkeypatch, action):
     @contextmanager
     def turn():
         action()
         with turn_to_write():
             yield
 
-    monkeypatch.setattr(scrubbing, "turn_to_write", turn)
+    monkeypatch.setattr(vacuum, "turn_to_write", turn)
 
 
-@pytest.mark.parametrize("people", range(3), indirect=True)
-def test_what_outlasts_deletion_is_scrubbed_while_others_write(people, monkeypatch):
+@pytest.fixture
+def defensive():
+    """Make every new connection defensive, as macOS does. Python has a call for that only from 3.12."""
+    try:
+        library = ctypes.CDLL(_sqlite3.__file__)
+        configure = library.sqlite3_db_config
+    except (AttributeError, OSError):
+        pytest.skip("this Python does not expose its SQLite library")
+    configure.argtypes = ctypes.c_void_p, ctypes.c_int
+    hook = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 3)(lambda handle, *_: configure(handle, 1010, 1, None))
+    library.sqlite3_auto_extension(hook)
+    try:
+        with closing(sqlite3.connect(":memory:")) as probe, pytest.raises(sqlite3.OperationalError, match="not be mod"):
+            probe.executescript("PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = 2")
+        yield
+    finally:
+        library.sqlite3_cancel_auto_extension(hook)
+
+
+def leave_traces(people):
     withdrawn = set()
     while not people.on_disk() & withdrawn:
         assert len(withdrawn) < 500, "secure_delete alone is enough, so this shows nothing"
         people.write(2000)
         withdrawn |= people.withdraw(40)
         people.file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    return withdrawn
 
-    before_each_step(monkeypatch, lambda: (people.write(30), people.withdraw(1)))
-    assert scrubbing.scrub()
+
+@pytest.mark.parametrize("people", range(3), indirect=True)
+def test_what_outlasts_deletion_goes_while_others_write(people, monkeypatch):
+    withdrawn = leave_traces(people)
+    before_each_turn(monkeypatch, lambda: (people.write(30), people.withdraw(1)))
+    assert vacuum.vacuum()
     assert not people.on_disk() & withdrawn
     assert people.on_disk() >= set(people.here)
     people.check_rows()
     people.check_schema()
 
 
-def test_an_interruption_at_any_step_loses_nothing(people, monkeypatch):
-    people.write(200)
-    withdrawn = people.withdraw(3)
-
-    def stop():
-        if not next(steps_left):
-            raise KeyboardInterrupt
-
-    before_each_step(monkeypatch, stop)
-    for steps in count(1):
-        steps_left = count(steps, -1)
-        try:
-            assert scrubbing.scrub()
-            break
-        except KeyboardInterrupt:
-            people.write(20)
-            people.withdraw(1)
-            people.check_rows()
-    assert steps > 12
+@pytest.mark.usefixtures("defensive")
+def test_it_goes_in_defensive_mode_too(people):
+    withdrawn = leave_traces(people)
+    assert vacuum.vacuum()
     assert not people.on_disk() & withdrawn
     people.check_rows()
-    people.check_schema()
 
 
-def test_a_table_that_is_altered_meanwhile_keeps_its_own_pages(people, monkeypatch):
+def test_nothing_is_checkpointed_outside_the_writers_turn(people, monkeypatch):
     people.write(20)
-    steps = count()
+    lines, connect = [], sqlite3.connect
 
-    def alter():
-        if next(steps) == 3:
-            people.run("ALTER TABLE person ADD COLUMN later TEXT")
-            people.run("UPDATE person SET later = 'kept'")
+    @contextmanager
+    def turn():
+        lines.append("(")
+        yield
+        lines.append(")")
 
-    before_each_step(monkeypatch, alter)
-    with pytest.raises(sqlite3.OperationalError, match="person was changed"):
-        scrubbing.scrub()
-    assert scrubbing.scrub()
-    people.check_rows()
+    def traced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(lambda sql: lines.extend(re.findall("^VACUUM|wal_checkpoint", sql)))
+        return connection
+
+    monkeypatch.setattr(vacuum, "turn_to_write", turn)
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    assert vacuum.vacuum()
+    assert "".join(lines) == "(wal_checkpoint)(VACUUM)(wal_checkpoint)"
 
 
-def test_a_reader_that_comes_meanwhile_keeps_its_view_and_the_log_stays_small(people, monkeypatch):
-    people.write(2000)
-    monkeypatch.setattr(scrubbing, "_MOST_LOG_PAGES", 20)
-    monkeypatch.setattr(scrubbing, "_READER_TRIES", 1)
-    steps = count()
+def test_a_reader_that_comes_meanwhile_keeps_its_view_and_the_log_grows_only_once(people, monkeypatch):
+    people.write(500)
+    monkeypatch.setattr(vacuum, "_READER_TRIES", 1)
+    turns, log = count(), people.path.with_name(f"{DATABASE_FILE}-wal")
 
     def begin_reading():
-        if next(steps) == 1:
+        if next(turns) == 1:
             people.file.execute("BEGIN")
             people.file.execute("SELECT * FROM page").fetchall()
 
-    before_each_step(monkeypatch, begin_reading)
-    assert not scrubbing.scrub()
-    assert (
-        people.path.with_name(f"{DATABASE_FILE}-wal").stat().st_size < people.path.stat().st_size / 2
-    )  # a whole run writes twice its size
+    before_each_turn(monkeypatch, begin_reading)
+    assert not vacuum.vacuum()
+    size = log.stat().st_size
+    assert not vacuum.vacuum()
+    assert log.stat().st_size == size
     people.check_rows()

@@ -1,0 +1,66 @@
+"""The ids of people who withdrew before they were paid. Each is kept apart from all else, until they are paid."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from experiment.storage.database import db
+from experiment.storage.erasures import erased_digest, note_erased, queue_erasing
+from experiment.storage.models import LaterWave, Participant, Unpaid
+from experiment.study import Study
+
+# The statuses of submissions that are paid, or that the experimenter has refused.
+SETTLED = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT", "REJECTED")
+
+
+def earnings(study: Study, participant: Participant) -> list[tuple[Unpaid, bool]]:
+    """Each wave that they finished or were screened out of, under the id that pays it, and whether it is settled."""
+    platform, person = study.recruitment.platform, participant.recruiter_id
+    if not platform.person or not person:
+        return []
+    found = []
+    for wave in range(1, participant.waves_finished + participant.screened_out + 1):
+        later = db.session.get(LaterWave, (participant.id, wave))
+        sign_up = later.submission_id if later and not platform.lasting_ids else None
+        row = Unpaid(recruiter_id=sign_up or person, wave=wave, screened_out=wave > participant.waves_finished)
+        found.append((row, (later or participant).recruiter_status in SETTLED))
+    return found
+
+
+def is_owed_pay(study: Study, participant: Participant) -> bool:
+    return not all(settled for _, settled in earnings(study, participant))
+
+
+def keep_id(study: Study, participant: Participant, *, paid: bool) -> None:
+    """Keep the id of someone who is being deleted, for each wave that is not settled, unless they are `paid`."""
+    for row, settled in earnings(study, participant):
+        if paid or settled:
+            note_erased(_name(row))
+        else:
+            db.session.merge(row)
+
+
+def kept_ids(person: str | None = None) -> list[Unpaid]:
+    """All of them, or those of one person."""
+    rows = db.session.scalars(select(Unpaid).order_by(Unpaid.wave, Unpaid.recruiter_id))
+    return [row for row in rows if person is None or row.recruiter_id.lower() == person.lower()]
+
+
+def forget_ids(wave: int, people: Iterable[str]) -> int:
+    """Delete those of these ids that are kept for a wave, and count them. Call this inside `writing()`."""
+    keys = {person.lower() for person in people}
+    paid = [row for row in kept_ids() if row.wave == wave and row.recruiter_id.lower() in keys]
+    for row in paid:
+        note_erased(_name(row))
+        queue_erasing(digest_of(row))
+        db.session.delete(row)
+    return len(paid)
+
+
+def digest_of(row: Unpaid) -> str:
+    """What is on record once this id is deleted."""
+    return erased_digest(_name(row))
+
+
+def _name(row: Unpaid) -> str:
+    return f"id {row.wave} {row.recruiter_id.lower()}"

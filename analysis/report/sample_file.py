@@ -1,6 +1,5 @@
 """sample.csv: each participant, whether the report analysed them, and why not."""
 
-
 import pandas as pd
 
 from analysis.data.dataset import Dataset

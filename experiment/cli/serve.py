@@ -53,7 +53,7 @@ def serve(
         click.echo(unit(["serve", *listening.arguments, *own], settings.data), nl=False)
         return
     listening.check()
-    app = create_app(settings, rehearsal=rehearsal)
+    app = create_app(settings, rehearsal=rehearsal, port=port)
     with app.app_context():
         _welcome(settings, listening.root(settings))
         db.session.close()

@@ -14,6 +14,7 @@ from experiment.operations.agreement import check_agreement, claim_store
 from experiment.operations.checking import check_study
 from experiment.operations.erasing import finish_erasing
 from experiment.operations.losses import mark_started, refuse_lost_database, refuse_lost_key
+from experiment.operations.running import mark_running, refuse_if_running
 from experiment.operations.upgrade_copy import drop_unfinished_scrubbing, keep_copy
 from experiment.participants.quality import catch_up
 from experiment.settings import PASSWORD_FILE, SECRET_KEY_FILE, SHARED_COOKIE, Settings, SetupError
@@ -30,8 +31,11 @@ _POSTGRES_LOCK = int.from_bytes(b"biaslab")
 _ONE_MIGRATION = threading.Lock()
 
 
-def prepare(settings: Settings, *, install_study: bool, rehearsal: bool = False) -> None:
-    """Migrate the database. For serving, `install_study` also stores the study and secrets; commands need neither."""
+def prepare(settings: Settings, *, install_study: bool, rehearsal: bool = False, port: int | None = None) -> None:
+    """Migrate the database. For serving, `install_study` also stores the study and secrets; commands need neither.
+
+    With `port`, this process is about to serve, and no other may replace the study until it ends.
+    """
     if not settings.holds_a_study:
         # Before anything is made, so that a refusal leaves no empty database or data folder behind.
         refuse_lost_database(settings)
@@ -45,6 +49,8 @@ def prepare(settings: Settings, *, install_study: bool, rehearsal: bool = False)
             raise no_study_yet()
         finish_erasing()
         catch_up()
+        if port:
+            mark_running(settings.data, port)
 
 
 def _install(settings: Settings, *, rehearsal: bool) -> None:
@@ -55,6 +61,7 @@ def _install(settings: Settings, *, rehearsal: bool) -> None:
     if rehearsal and is_set_up():
         refuse_real_data(site())  # before a draft of the study file can reach real participants
     if not is_set_up() or (settings.study and not is_installed(settings.study)):
+        refuse_if_running(settings.data)
         install(check_study(settings.study or bundled_path()))
     # Only now, since a key in a folder without a study means that the database was lost.
     for name, secret in new_secrets.items():

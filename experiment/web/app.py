@@ -41,11 +41,11 @@ class _App(Flask):
         self.logger.error("%s %s failed", request.method, request.url_rule, exc_info=exc_info)
 
 
-def create_app(settings: Settings, *, rehearsal: bool = False) -> Flask:
+def create_app(settings: Settings, *, rehearsal: bool = False, port: int | None = None) -> Flask:
     """An app ready to serve: the data folder is made and migrated, and the study installed."""
     app = _assemble(settings)
     with app.app_context():
-        startup.prepare(settings, install_study=True, rehearsal=rehearsal)
+        startup.prepare(settings, install_study=True, rehearsal=rehearsal, port=port)
     return app
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from experiment.participants.identity import waves_before_withdrawing
 from experiment.participants.quality import AUTOMATION, flags_on_finishing
 from experiment.recruiters.prolific_api import Prolific, ProlificError, Refused, Submission
-from experiment.recruiters.screen_outs import screen_out_cents
+from experiment.recruiters.screen_outs import may_be_owed_pay
 from experiment.recruiters.unpaid import SETTLED, forget_ids, kept_ids
 from experiment.settings import SetupError
 from experiment.storage.database import db, writing
@@ -117,7 +117,7 @@ def _set_status(person: Participant, wave: int, status: str) -> bool:
 def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool, with_flagged: bool) -> list[Review]:
     """Whatever awaits review, and everyone else who finished or was screened out and is not settled."""
     found, flagged = [], flags_on_finishing()
-    pays_screen_outs = screen_out_cents(current_study(), wave) is not None
+    pays_screen_outs = may_be_owed_pay(current_study(), wave)
     left = {row.recruiter_id.lower() for row in kept_ids() if row.wave == wave and row.screened_out}
     for submission, person, waves in _matched(submissions, wave=wave):
         finished = waves is not None and waves >= wave

@@ -30,6 +30,11 @@ def screen_out_cents(study: Study, wave: int) -> int | None:
     return max(LEAST_CENTS, min(math.ceil(reward * max(shares)), reward - 1))
 
 
+def may_be_owed_pay(study: Study, wave: int) -> bool:
+    """Whether those who are screened out of a wave may be. Of the recruiters' rules, only Prolific's are known."""
+    return study.recruitment.recruiter != "prolific" or screen_out_cents(study, wave) is not None
+
+
 def how_to_settle(study: Study, wave: int) -> str:
     """Advice for the experimenter about those who were screened out of a wave, and are not settled."""
     if study.recruitment.recruiter != "prolific":

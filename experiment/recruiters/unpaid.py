@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import select
 
+from experiment.recruiters.screen_outs import may_be_owed_pay
 from experiment.storage.database import db
 from experiment.storage.erasures import erased_digest, note_erased, queue_erasing
 from experiment.storage.models import LaterWave, Participant, Unpaid
@@ -18,8 +19,10 @@ def earnings(study: Study, participant: Participant) -> list[tuple[Unpaid, bool]
     platform, person = study.recruitment.platform, participant.recruiter_id
     if not platform.person or not person:
         return []
-    found = []
-    for wave in range(1, participant.waves_finished + participant.screened_out + 1):
+    found, last = [], participant.waves_finished
+    if participant.screened_out and may_be_owed_pay(study, last + 1):
+        last += 1
+    for wave in range(1, last + 1):
         later = db.session.get(LaterWave, (participant.id, wave))
         sign_up = later.submission_id if later and not platform.lasting_ids else None
         row = Unpaid(recruiter_id=sign_up or person, wave=wave, screened_out=wave > participant.waves_finished)

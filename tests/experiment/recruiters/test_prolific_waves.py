@@ -73,9 +73,15 @@ def test_without_paid_screen_outs_they_are_listed_for_payment_and_asked_for_no_r
 
 
 def test_two_failed_tries_at_a_check_ask_for_a_return(make_lab, tmp_path, fake, run):
-    early_check(make_lab, tmp_path, "retry")
+    lab = early_check(make_lab, tmp_path, "retry")
     run("draft")
     assert [action["action"] for action in screen_out_actions(fake)] == ["REQUEST_RETURN"]
+    bob = lab.visitor(BOB).go_to("ask")
+    for _ in range(2):
+        bob.post({"answer_up": "Down"})
+    assert "ask them to return the study unpaid" in lab.experimenter().get("/console/recruiting").text
+    assert "cc=CODE-declined" in withdraw(bob).text
+    assert lab.rows(Unpaid) == []
 
 
 def finish_two_waves(lab, name):

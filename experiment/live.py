@@ -17,6 +17,7 @@ _ZIPS: dict[str, Callable[[], Iterator[bytes]]] = {
     "export": zip_chunks,
     "tables": partial(zip_chunks, pictures=False),
     "open-data": public_zip_chunks,
+    "open-data-exact": partial(public_zip_chunks, exact=True),
 }
 
 

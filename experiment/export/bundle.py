@@ -1,6 +1,5 @@
 """The files of an export, streamed into a folder or a zip from one moment's data."""
 
-import hashlib
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -24,6 +23,7 @@ from experiment.export.pages import pages
 from experiment.export.participants import participants
 from experiment.export.plan import plan_in_force
 from experiment.export.ratings import picture_name, upload_tables
+from experiment.export.sharing import Shared
 from experiment.export.together import csv_files
 from experiment.participants.quality import AUTOMATION, FLAGS
 from experiment.steps.kinds import KINDS
@@ -34,7 +34,6 @@ from experiment.storage.store import file_store
 from experiment.storage.tidy import Table
 from experiment.study import Study
 from experiment.study.plan import PLAN_FILE
-from experiment.study.stored import Resolved
 
 FORMAT = 1
 MISSING_FILE = "MISSING-PICTURES.txt"
@@ -59,6 +58,11 @@ def tables(study: Study) -> list[Table[Any]]:
     ]
 
 
+def shared_tables(shared: Shared) -> list[Table[Any]]:
+    """The tables, without the secrets that an option, an item or a prompt may quote."""
+    return shared.tables(tables(installed().study), tables(shared.study))
+
+
 def write_folder(folder: Path) -> list[str]:
     """Replace any earlier export, so that nothing stays of people who have withdrawn. Returns the missing pictures."""
     missing: list[str] = []
@@ -70,7 +74,7 @@ def write_folder(folder: Path) -> list[str]:
 def write_uncompressed(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
     """A zip of the files that `choose` names, given study.toml and study.json. The rest would only take time."""
     with snapshot(), ZipFile(stream, "w") as archive:
-        names = choose(_study_files(installed().source, installed().resolved))
+        names = choose(_study_files(Shared(public=False)))
         for name, chunks in _files([], pictures=False, only=names):
             if name in names:
                 with archive.open(name, "w", force_zip64=True) as file:
@@ -95,29 +99,29 @@ def _files(missing: list[str], *, pictures: bool, only: Collection[str] | None =
 
     Tables that `only` does not name are left empty.
     """
-    contents, current = Contents(), installed()
-    declared = tables(current.study)
+    contents, shared = Contents(), Shared(public=False)
+    declared = shared_tables(shared)
     filled = [each if only is None or each.file_name in only else replace(each, rows=list) for each in declared]
-    written = chain(documents(current.source, current.resolved, declared), csv_files(filled))
+    written = chain(documents(shared, declared), csv_files(filled))
     yield from contents.noting(chain(written, _pictures(missing) if pictures else ()))
-    yield SUMMARY_FILE, [as_json(summary() | {"missing_pictures": missing} | contents.summary())]
+    yield SUMMARY_FILE, [as_json(summary(shared) | {"missing_pictures": missing} | contents.summary())]
 
 
-def documents(source: str, resolved: Resolved, declared: list[Table[Any]]) -> Iterator[File]:
-    current, simulated = installed(), is_rehearsal()
-    yield from ((name, [content]) for name, content in _study_files(source, resolved).items())
+def documents(shared: Shared, declared: list[Table[Any]]) -> Iterator[File]:
+    title, simulated = shared.study.title, is_rehearsal()
+    yield from ((name, [content]) for name, content in _study_files(shared).items())
     yield PLAN_FILE, [plan_in_force().plan.file()]
-    yield "codebook.md", [codebook.markdown(current.study.title, declared, simulated=simulated).encode()]
-    yield "datapackage.json", [as_json(codebook.data_package(current.study.title, declared, simulated=simulated))]
+    yield "codebook.md", [codebook.markdown(title, declared, simulated=simulated).encode()]
+    yield "datapackage.json", [as_json(codebook.data_package(title, declared, simulated=simulated))]
     if simulated:
         yield SIMULATED_FILE, [f"{codebook.SIMULATED}\n".encode()]
 
 
-def _study_files(source: str, resolved: Resolved) -> dict[str, bytes]:
-    return {"study.toml": source.encode(), "study.json": as_json(resolved)}
+def _study_files(shared: Shared) -> dict[str, bytes]:
+    return {"study.toml": shared.source.encode(), "study.json": as_json(shared.resolved)}
 
 
-def summary() -> dict[str, Any]:
+def summary(shared: Shared) -> dict[str, Any]:
     """What no table holds: the counts for the flow diagram, and the history of the study file."""
     absent = dict(db.session.execute(select(Absence.reason, func.count()).group_by(Absence.reason)).all())
     versions = db.session.scalars(select(StudyVersion).order_by(StudyVersion.id)).all()
@@ -140,11 +144,15 @@ def summary() -> dict[str, Any]:
         "flags": FLAGS,
         "signs_of_automation": list(AUTOMATION),
         "study_versions": [
-            {"hash": study.hash, "installed_at": study.installed_at.isoformat(), "changes": study.changes}
+            {
+                "hash": study.hash,
+                "installed_at": study.installed_at.isoformat(),
+                "changes": list(map(shared.change, study.changes)),
+            }
             for study in versions
         ],
         # A version's own hash also covers its tables and pictures, which a reader of the export does not have.
-        "study_text_hashes": [hashlib.sha256(study.source.encode()).hexdigest() for study in versions],
+        "study_text_hashes": shared.text_hashes(),
     }
 
 

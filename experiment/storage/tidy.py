@@ -38,11 +38,14 @@ class Column(Generic[Row]):
 
 @dataclass(frozen=True)
 class Table(Generic[Row]):
+    """Each text in its cells is written as `clean` returns it."""
+
     name: str
     meaning: str
     key: tuple[str, ...]
     columns: list[Column[Row]]
     rows: Callable[[], Iterable[Row]]
+    clean: Callable[[str], str] = str
 
     @property
     def file_name(self) -> str:
@@ -64,12 +67,12 @@ class Table(Generic[Row]):
         parts: list[Iterable[str]] = []
         for several, group in groupby(values, lambda pair: pair[0].several):
             if several:
-                parts += [_cells(column.type, list(chain.from_iterable(each))) for column, each in group]
+                parts += [_cells(column.type, list(chain.from_iterable(each)), self.clean) for column, each in group]
             elif counts:
-                once = _side_by_side([_cells(column.type, each) for column, each in group])
+                once = _side_by_side([_cells(column.type, each, self.clean) for column, each in group])
                 parts.append(chain.from_iterable(map(repeat, once, counts)))
             else:
-                parts += [_cells(column.type, each) for column, each in group]
+                parts += [_cells(column.type, each, self.clean) for column, each in group]
         return _joined(parts)
 
 
@@ -99,7 +102,7 @@ def _side_by_side(columns: Sequence[Iterable[str]]) -> Iterator[str]:
     return map(",".join, zip(*columns, strict=True))
 
 
-def _cells(column_type: ColumnType, values: list[Any]) -> Iterable[str]:
+def _cells(column_type: ColumnType, values: list[Any], clean: Callable[[str], str]) -> Iterable[str]:
     """Most columns repeat a few values, so each of those is prepared once."""
     if column_type == "boolean":
         prepared = {each: "" if each is None else "1" if each else "0" for each in set(values)}
@@ -107,7 +110,8 @@ def _cells(column_type: ColumnType, values: list[Any]) -> Iterable[str]:
         return _numbers(values)
     else:
         distinct = set(values)
-        prepared = {each: _text(each) for each in distinct if each is None or isinstance(each, (str, datetime))}
+        prepared = {each: _text(clean(each)) for each in distinct if isinstance(each, str)}
+        prepared |= {each: _text(each) for each in distinct if each is None or isinstance(each, datetime)}
         if len(prepared) < len(distinct):
             return map(str, map(prepared.get, values, values))
         if all(map(is_, prepared, prepared.values())):

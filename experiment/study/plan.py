@@ -12,7 +12,8 @@ from experiment.study.analysis import PrimaryTest
 from experiment.study.changes import Change
 from experiment.study.mistakes import StudyError
 from experiment.study.model import Study
-from experiment.study.shareable import without_secrets
+from experiment.study.secrets import Secrets, same_but_for_secrets
+from experiment.study.shareable import for_the_public
 from experiment.study.unchecked import build
 
 PLAN_FILE = "plan.json"
@@ -53,7 +54,8 @@ class Registered:
 
 
 def plan_of(study: Study) -> Registered:
-    shared = without_secrets(study.model_dump(mode="json"))
+    whole = study.model_dump(mode="json")
+    shared = for_the_public(whole, Secrets.of([whole], contact=True))
     return Registered({key: shared[key] for key in _SECTIONS} | {"target": study.recruitment.target})
 
 
@@ -95,7 +97,7 @@ def unplanned_tests(plan: Registered, study: Study) -> list[PrimaryTest]:
 
 
 def _changes(old: Any, new: Any, key: str) -> Iterator[Change]:
-    if old == new:
+    if _alike(old, new):
         return
     if key == "analysis.primary":
         old, new = ([" by ".join(filter(None, test.values())) for test in tests] for tests in (old, new))
@@ -109,6 +111,15 @@ def _changes(old: Any, new: Any, key: str) -> Iterator[Change]:
             yield from _changes(before, after, f"{key}[{number}]")
     else:
         yield Change(key, old, new)
+
+
+def _alike(old: Any, new: Any) -> bool:
+    """A plan of an earlier release may quote a secret that the exported study no longer has."""
+    if isinstance(old, str) and isinstance(new, str):
+        return old == new or same_but_for_secrets(old, new)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_alike, old, new))
+    return bool(old == new)
 
 
 def _are_tables(value: Any) -> bool:

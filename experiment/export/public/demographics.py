@@ -53,8 +53,7 @@ class Demographics:
 
 def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demographics:
     """Decide how each demographic question is published. `coarsen` and `omit` name questions, and overrule that."""
-    asked = {key: study.questions[key] for placed in study.timelines.distinct() for key in placed.step.asks}
-    possible = {key: question for key, question in asked.items() if isinstance(question, Askable)}
+    possible = _askable(study)
     if unknown := [*undefined("--coarsen", coarsen, possible), *undefined("--omit", omit, possible)]:
         raise SetupError("\n".join(unknown))
     named, personal = {*coarsen, *omit}, _personal(study)
@@ -80,6 +79,17 @@ def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demo
     sizes = [size for answers, size in combinations.items() if any(answer is not None for answer in answers)]
     found.rare, found.alone = sum(size for size in sizes if size < FEWEST), sizes.count(1)
     return found
+
+
+def needed_exactly(study: Study) -> list[str]:
+    """Return the demographic questions whose exact answers a primary test needs."""
+    wanted = _personal(study) & _needed_by_primary(study)
+    return [key for key in _askable(study) if key in wanted]
+
+
+def _askable(study: Study) -> dict[str, Askable]:
+    asked = {key: study.questions[key] for placed in study.timelines.distinct() for key in placed.step.asks}
+    return {key: question for key, question in asked.items() if isinstance(question, Askable)}
 
 
 def _personal(study: Study) -> set[str]:

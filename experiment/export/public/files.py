@@ -1,25 +1,22 @@
 """The files of the open data, written into a folder or streamed as a zip."""
 
-import hashlib
-import tomllib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-import tomli_w
 from sqlalchemy import func, select
 
 from experiment.export import bundle
 from experiment.export.contents import Contents
 from experiment.export.folder import SUMMARY_FILE, File, replace_export
-from experiment.export.public.demographics import Demographics, treat
+from experiment.export.public.demographics import Demographics, needed_exactly, treat
 from experiment.export.public.readme import readme, warnings
 from experiment.export.public.tables import public_tables
+from experiment.export.sharing import Shared
 from experiment.settings import SetupError
 from experiment.storage.database import db, snapshot
 from experiment.storage.models import Participant
 from experiment.storage.site import installed, is_rehearsal
-from experiment.study.shareable import without_secrets
 
 _SUMMARY_KEYS = (
     *("format", "biaslab", "study_id", "simulated", "declined", "wrong_device", "turned_away", "withdrawn"),
@@ -37,10 +34,11 @@ def write_public(folder: Path, *, coarsen: Collection[str] = (), omit: Collectio
     return list(warnings(found))
 
 
-def public_zip_chunks() -> Iterator[bytes]:
-    """The caller has asked `why_not_yet`."""
+def public_zip_chunks(*, exact: bool = False) -> Iterator[bytes]:
+    """The caller has asked `why_not_yet`. With `exact`, the demographics that a primary test needs stay as given."""
     with snapshot():
-        yield from bundle.zipped(_files(treat(installed().study, (), ())))
+        study = installed().study
+        yield from bundle.zipped(_files(treat(study, () if exact else needed_exactly(study), ())))
 
 
 def why_not_yet() -> str | None:
@@ -54,23 +52,22 @@ def why_not_yet() -> str | None:
 
 
 def _files(found: Demographics) -> Iterator[File]:
-    current = installed()
-    source = tomli_w.dumps(without_secrets(tomllib.loads(current.source)), multiline_strings=True)
-    full = bundle.tables(current.study)
-    public = public_tables(current.study, full, found.treatments)
+    shared = Shared(public=True)
+    full = bundle.shared_tables(shared)
+    public = public_tables(shared.study, full, found.treatments)
     files = [
-        ("README.md", [readme(current.study.title, full, public, found, simulated=is_rehearsal()).encode()]),
-        *bundle.documents(source, without_secrets(current.resolved), public),
+        ("README.md", [readme(shared.study.title, full, public, found, simulated=is_rehearsal()).encode()]),
+        *bundle.documents(shared, public),
         *((table.file_name, table.csv()) for table in public),
     ]
     contents = Contents()
     yield from contents.noting(files)
-    yield SUMMARY_FILE, [bundle.as_json(_summary(source, found) | contents.summary())]
+    yield SUMMARY_FILE, [bundle.as_json(_summary(shared, found) | contents.summary())]
 
 
-def _summary(source: str, found: Demographics) -> dict[str, Any]:
-    """A change's values may be codes, and from a hash of the real study file its codes could be guessed."""
-    full = bundle.summary()
+def _summary(shared: Shared, found: Demographics) -> dict[str, Any]:
+    """A change's values may be earlier texts, and from a hash of the real study file its codes could be guessed."""
+    full = bundle.summary(shared)
     versions = [
         {"installed_at": each["installed_at"][:10], "changes": [line.partition(":")[0] for line in each["changes"]]}
         for each in full["study_versions"]
@@ -79,5 +76,5 @@ def _summary(source: str, found: Demographics) -> dict[str, Any]:
         "public": {"coarsened": [key for key in found.treatments if key not in found.exact], "altered": found.altered},
         "looks": [{"finished": each["finished"]} for each in full["looks"]],
         "study_versions": versions,
-        "study_text_hashes": [hashlib.sha256(source.encode()).hexdigest()],
+        "study_text_hashes": full["study_text_hashes"][-1:],
     }

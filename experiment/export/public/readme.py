@@ -13,7 +13,10 @@ _REMOVED = """\
 - **Clock times.** Only durations within the study remain, and the first and last day of the whole study.
 - **The order of arrival.** No assignment block, and no version of the study file for each person.
 - **Other people's data.** Nothing from the recruiter, and nothing about the coders but their labels of uploads.
-- **Codes.** The study file has no completion code, return address, contact or comment."""
+- **Codes.** The study has no completion code, return address, token or comment.
+- **The contact.** The name and addresses that the study gave as its contact. Other names in its texts remain.
+
+Where a text, a title or an option quoted a code or the contact, it says `[removed]` instead."""
 _OTHER_RESULTS = (
     "Other results can differ: those that use a coarsened answer, and tests by permutation or simulation, which lack "
     "the assignment blocks and draw in another order."

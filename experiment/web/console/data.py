@@ -7,6 +7,7 @@ from flask import Blueprint, Response, abort, request, stream_with_context
 from sqlalchemy import select
 
 from experiment.export.looks import note_look
+from experiment.export.public.demographics import needed_exactly
 from experiment.export.public.files import why_not_yet
 from experiment.export.separate import authors_layout, has_authors_layout, identities
 from experiment.operations.children import output_of
@@ -26,7 +27,10 @@ blueprint = Blueprint("data", __name__)
 
 @blueprint.get("/data")
 def show() -> str:
-    return page("data", has_authors_layout=has_authors_layout(current_study()), not_yet=why_not_yet())
+    study = current_study()
+    return page(
+        "data", has_authors_layout=has_authors_layout(study), needed=needed_exactly(study), not_yet=why_not_yet()
+    )
 
 
 @blueprint.get("/export.zip")
@@ -41,7 +45,8 @@ def open_data() -> Response:
     if problem := why_not_yet():
         abort(409, problem)
     note_look("Downloaded the open data")
-    return _download("open-data.zip", "application/zip", _zip("open-data"))
+    name = "open-data-exact" if request.args.get("exact") == "yes" else "open-data"
+    return _download(f"{name}.zip", "application/zip", _zip(name))
 
 
 @blueprint.get("/authors-layout.csv")

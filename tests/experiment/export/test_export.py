@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -71,7 +72,8 @@ def test_the_data_package_validates_and_the_codebook_has_every_column(filled):
     codebook = (folder / "codebook.md").read_text()
     for path in folder.glob("*.csv"):
         assert all(f"| `{name}` |" in codebook for name in path.read_text().splitlines()[0].split(","))
-    assert (folder / "study.toml").read_bytes() == filled.settings.study.read_bytes()
+    exported, served = (tomllib.loads(path.read_text()) for path in (folder / "study.toml", filled.settings.study))
+    assert exported | {"recruitment": None, "waves": None} == served | {"recruitment": None, "waves": None}
 
 
 LATER_COLUMNS = ["factor_condition", "failed_checks", "open_wave", "images_seen_gender", "texts_stated_gender"]

@@ -88,8 +88,9 @@ def test_nothing_that_identifies_or_unlocks_is_in_any_file(make_lab, tmp_path):
         session.commit()
 
     full, (folder, _) = lab.export(), publish(lab)
-    secrets = ["CODE-", "OLD-CODE", "TOKEN123", "hunter2", "the test team", "4 Elm Road", "my cousin", "Tuvalu"]
+    secrets = ["the test team", "4 Elm Road", "my cousin", "Tuvalu"]
     assert all(secret in "".join(each.read_text() for each in full.glob("*.*")) for secret in secrets)
+    secrets += ["CODE-", "OLD-CODE", "TOKEN123", "hunter2"]
     secrets += [each for row in lab.rows(Participant) for each in (row.pseudonym, row.recruiter_id, row.study_hash)]
     secrets += [each for row in lab.rows(Upload) for each in (row.hash, row.text, row.source_url) if each]
     secrets += [row.pseudonym for row in lab.rows(StoredCoder)]
@@ -160,6 +161,15 @@ def test_a_covariate_of_the_primary_test_stays_exact_unless_the_researcher_says_
     assert "The primary results differ" in (folder / "README.md").read_text()
     assert json.loads((folder / "export.json").read_text())["public"]["altered"] == ["age"]
     assert "“agee” is not defined" in run(lab.settings, "export", "--public", "--omit", "agee", "--out", folder).stderr
+
+
+def test_the_console_gives_exact_ages_only_by_the_link_that_says_so(survey, tmp_path):
+    console = survey(covariates=["ask.age"]).experimenter()
+    assert "exact answers to <strong>age</strong>" in console.get("/console/data").text
+    for query, ages in (("", [23.8] * 5 + [44.7] * 7), ("?exact=yes", AGES)):
+        zipfile.ZipFile(io.BytesIO(console.get(f"/console/open-data.zip{query}").content)).extractall(tmp_path / "zip")
+        assert list(map(float, by_mood(tmp_path / "zip", "ask.age"))) == ages
+        assert ("The primary results differ" in (tmp_path / "zip/README.md").read_text()) == (not query)
 
 
 def test_open_data_and_a_full_export_never_share_a_folder(lab):

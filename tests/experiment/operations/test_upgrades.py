@@ -1,7 +1,9 @@
+import hashlib
 import json
 import re
 import shutil
 import sqlite3
+import tomllib
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -13,6 +15,8 @@ from experiment.storage import schema
 from experiment.storage.models import Event, StudyVersion
 from experiment.study import StudyError, parse_study, read_study, wording
 from experiment.study.format1 import model
+from experiment.study.secrets import Secrets
+from experiment.study.shareable import without_codes
 from experiment.web.app import create_app
 from tests import services
 from tests.lab import Lab, read_csv
@@ -172,8 +176,12 @@ def test_a_study_of_each_released_schema_opens_whole(release, source, fresh_sett
     old, new = (json.loads((folder / "export.json").read_text()) | {"biaslab": "any"} for folder in (then, now))
     assert set(old.pop("files", ())) <= set(new["files"])
     assert old.pop("flags", {}).keys() <= new["flags"].keys()
+    old.pop("study_text_hashes", None)
+    assert new["study_text_hashes"] == [hashlib.sha256((now / "study.toml").read_bytes()).hexdigest()]
     assert {key: new[key] for key in old} == old
-    for path in (then / "study.toml", *then.rglob("*.jpg")):
+    old, new = (tomllib.loads((folder / "study.toml").read_text(encoding="utf-8")) for folder in (then, now))
+    assert without_codes(old, Secrets(())) == new
+    for path in then.rglob("*.jpg"):
         assert (now / path.relative_to(then)).read_bytes() == path.read_bytes()
 
     assert lab.experimenter().get("/console/participants").status_code == 200

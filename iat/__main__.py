@@ -10,6 +10,7 @@ import click
 
 from iat import output, scoring
 from iat.design import TASKS
+from iat.formats import corrections
 from iat.formats.files import read_samples
 from iat.formats.options import Match, Options
 from iat.results import Results, score_sample
@@ -38,7 +39,8 @@ def main() -> None:
 @click.option(
     "--algorithm",
     type=click.Choice(list(scoring.ALGORITHMS), case_sensitive=False),
-    help="d1 and d2 are for IATs that make people correct their errors; d3 to d6 add an error penalty.  [default: d1]",
+    help="d1 and d2 are for IATs that make people correct their errors; d3 to d6 add an error penalty.  "
+    "[default: d1, unless the file shows that corrections were not timed]",
 )
 @click.option("--sd-before-penalty", is_flag=True, help="With d3 to d6, take the SD before errors are replaced.")
 @click.option(
@@ -90,6 +92,11 @@ def score(
         raise click.ClickException(str(error)) from error
     if algorithm and all(sample.task != "iat" for sample in samples):
         raise click.UsageError(f"--algorithm does not apply to the {TASKS[samples[0].task].title}, which has its own")
+    if not algorithm and (doubt := next(filter(None, map(corrections.doubt, samples)), "")):
+        raise click.ClickException(
+            f"{files[0]}: {doubt}, so D1 would let errors go unpenalised. Add --algorithm d4, which gives an error "
+            "its block's mean plus 600 ms, or d3, d5 or d6. If corrections were timed after all, add --algorithm d1."
+        )
     tasks = [score_sample(sample, algorithm or "d1", sd_before_penalty=sd_before_penalty) for sample in samples]
     if report:
         _write_report(tasks, files, report)

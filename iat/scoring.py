@@ -68,7 +68,7 @@ TASK_ALGORITHMS = {
         pairs=1,
         ceiling_ms=math.inf,
         fast_among=None,
-        min_accuracy=0.75,
+        min_accuracy=0.75,  # the rule of the R package implicitMeasures, and not of the paper
     ),
 }
 

@@ -41,5 +41,6 @@ def accuracy(data: Dataset, sorting: Measure) -> Iterator[str]:
         who = apa.counted(count, "participant") if count else "nobody"
         yield (
             f"The deadline passed in {apa.percent(people[f'{sorting.column}_unanswered'].mean())} of trials, and "
-            f"{who} had under 75% correct in a block{', but kept their D' * bool(count)}."
+            f"{who} had under 75% correct in a block (the criterion of the R package implicitMeasures)"
+            f"{', but kept their D' * bool(count)}."
         )

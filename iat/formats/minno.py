@@ -1,4 +1,4 @@
-"""Project Implicit's Minno.js IAT in Qualtrics: one cell holds a whole CSV file, with a row for each trial."""
+"""Project Implicit's Minno.js IAT or single-target IAT in Qualtrics: one cell holds a whole CSV file of trials."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from iat.formats.answers import is_filled
 from iat.formats.options import Options
 from iat.formats.pairings import sharing_a_key
 from iat.formats.rows import Rows
-from iat.formats.sample import UNTRAINED, Sample
+from iat.formats.sample import SINGLE_TARGET, UNTRAINED, Sample
 from iat.formats.survey import Person
 from iat.tables import Table, TableError, listing
 
@@ -43,6 +43,8 @@ def read(rows: Rows, options: Options) -> Sample:
     reader = _Reader(place, options.compatible)
     sample = survey.read(rows, options, LAYOUT, [place], holds_trials, reader.person)
     reader.check_pairings(table)
+    sample.variant = SINGLE_TARGET * (set(map(_categories, reader.meanings)) == {3})
+    sample.layout = f"a Qualtrics export of a Minno.js {sample.title}"
     if not sample.responses.lengths[:, 1::2].any():
         sample.responses.lengths = sample.responses.lengths[:, ::2]
     took_part = [person for person, pairing in enumerate(sample.first_pairing) if pairing]
@@ -65,7 +67,8 @@ class _Reader:
             return Person()
         try:
             blocks = _blocks(cell)
-            combined = {number: trials for number, trials in blocks.items() if _is_combined(trials[0]["cond"])}
+            sizes = {number: _categories(trials[0]["cond"]) for number, trials in blocks.items()}
+            combined = {number: blocks[number] for number, size in sizes.items() if size == max(3, *sizes.values())}
             values = {number: np.array(list(map(_values, trials))) for number, trials in combined.items()}
         except (ValueError, KeyError, csv.Error):
             return survey.corrupt(table, index, self.place, "is not Minno's table of trials")
@@ -73,7 +76,9 @@ class _Reader:
         sides = [[values[number] for number in combined if pairings[number] == side] for side in _PAIRINGS]
         if max(map(len, sides)) > 2 or (len(blocks) > 3 and not combined):
             self.check_pairings(table)
-            raise table.error(index, table.header[self.place], "does not have the blocks of a standard IAT")
+            raise table.error(
+                index, table.header[self.place], "does not have the blocks of a standard or single-target IAT"
+            )
         person = Person(survey.pair_up(*sides), next(iter(pairings.values()), ""))
         if person.first_pairing:
             self.training.append(len(blocks) - len(combined))
@@ -87,7 +92,8 @@ class _Reader:
         taken = sorted(meaning for found in meanings.values() for meaning in found)
         is_unclear = any(len(found) > 1 or "" in found for found in meanings.values())
         if is_unclear or (len(taken) > 1 and "compatible" not in taken):
-            pairs = dict.fromkeys(f'"{side.strip()}"' for definition in self.meanings for side in definition.split(","))
+            sides = (side.strip() for definition in self.meanings for side in definition.split(","))
+            pairs = dict.fromkeys(f'"{side}"' for side in sides if "/" in side)
             raise TableError(
                 f"{table.name}: does not say consistently which blocks are compatible; name two categories that share "
                 f"a key in them, with --compatible and one of {listing(pairs)}"
@@ -120,9 +126,10 @@ def _blocks(cell: str) -> dict[int, list[Trial]]:
 
 
 @cache
-def _is_combined(definition: str) -> bool:
+def _categories(definition: str) -> int:
+    """How many categories a block sorts, up to two a key: 2 in training, 3 with a single target, and otherwise 4."""
     sides = sharing_a_key(definition)
-    return len(sides) == 2 and all(len(side) > 1 for side in sides)
+    return sum(min(len(side), 2) for side in sides) if len(sides) == 2 else 0
 
 
 def _values(trial: Trial) -> tuple[int, int, float]:

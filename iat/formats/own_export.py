@@ -60,6 +60,7 @@ def _read_task(table: Table, skipped: Flags, task: str) -> Sample:
     )
     first_pairing = columns.first_pairings(person[order], compatible[order], len(people))
     sample = Sample(LAYOUT, [name for name, _, _ in people], responses, first_pairing, task, warnings=warnings)
+    sample.times_corrections = True
     sample.columns["wave"] = [wave for _, wave, _ in people]
     sample.columns["step"] = [step for _, _, step in people]
     sample.flags[UNTRAINED] = columns.untrained(everyone, numbers.tolist(), ~scored, len(people))

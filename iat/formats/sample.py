@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from iat.design import TASKS
 from iat.scoring import Flags, Floats, Integers, Trials
 
 UNTRAINED = "missing training block"
+SINGLE_TARGET = "single-target IAT"
 
 
 @dataclass
@@ -78,3 +80,10 @@ class Sample:
     notes: list[str] = field(default_factory=list)  # how the file was understood
     warnings: list[str] = field(default_factory=list)
     order_advice: str = ""  # what to check if everyone seems to have had the same pairing first
+    variant: str = ""  # the name of a design that is scored as its task is
+    times_corrections: bool = False  # whether errors are known to be timed until the correct key
+    doubt: str = ""  # why they seem not to be
+
+    @property
+    def title(self) -> str:
+        return self.variant or TASKS[self.task].title

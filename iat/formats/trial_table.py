@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from iat.formats import advice, answers, attempts, columns, pairings
+from iat.formats import advice, answers, attempts, columns, corrections, pairings
 from iat.formats.options import Options, value_keys
 from iat.formats.sample import UNTRAINED, Responses, Sample
 from iat.scoring import Flags, Integers
@@ -50,6 +50,8 @@ def read(table: Table, skipped: Flags, options: Options) -> Sample:
 
     first_pairing = columns.first_pairings(person, place < pairs, len(people))
     sample = Sample(LAYOUT, people, responses, first_pairing, options.task or "iat", warnings=warnings)
+    sample.times_corrections = bool(options.trial)
+    sample.doubt = corrections.doubt_from_columns(rows)
     sample.flags[UNTRAINED] = columns.untrained(everyone, value_keys(table, options.block), unscored, len(people))
     if others := listing(dict.fromkeys(table.select(unscored).text(options.block)), 12):
         sample.notes.append(f"Blocks that are not scored: {others}.")

@@ -2,7 +2,6 @@
 
 import math
 
-from iat.design import TASKS
 from iat.report.figures import bounded, percent
 from iat.results import Group, Results
 from iat.scoring import FAST_MS, MAX_FAST_SHARE, Algorithm
@@ -24,7 +23,7 @@ def paragraph(results: Results, group: Group) -> str:
     variant = f"the {results.algorithm.upper()} algorithm" if task == "iat" else "the algorithm"
     sentences = [
         "These data are simulated, wholly or in part." * ("1" in results.sample.columns.get("simulated", ())),
-        f"The {TASKS[task].title} was scored in biaslab with {variant} of {_SOURCES[task]}.",
+        f"The {results.sample.title} was scored in biaslab with {variant} of {_SOURCES[task]}.",
         _blocks(results),
         *_trials(rule),
         _errors(rule),
@@ -92,7 +91,10 @@ def _people(results: Results, group: Group) -> list[str]:
         return sentences
     if results.rule.min_accuracy:
         below = results.flag_counts(group).get("low accuracy", 0)
-        sentences.append(f"We kept those under {results.rule.min_accuracy:.0%} correct in a block (n = {below:,}).")
+        sentences.append(
+            f"We kept those under {results.rule.min_accuracy:.0%} correct in a block (n = {below:,}), "
+            "the criterion of the R package implicitMeasures."
+        )
     compatible, incompatible = map(len, results.by_order(group).values())
     sentences += [
         f"Of those scored, {compatible:,} had the compatible pairing first and {incompatible:,} the incompatible one.",

@@ -7,7 +7,6 @@ import jinja2
 import numpy as np
 
 from iat import output
-from iat.design import TASKS
 from iat.report import figures, methods
 from iat.results import Group, Results
 from iat.scoring import Floats
@@ -29,7 +28,7 @@ def render(tasks: Sequence[Results], files: Sequence[str]) -> str:
 def _part(results: Results, group: Group) -> dict[str, Any]:
     d = results.scores.d[results.scored(group)]
     orders = {pairing: results.scores.d[people] for pairing, people in results.by_order(group).items()}
-    title = TASKS[results.sample.task].title
+    title = results.sample.title
     return {
         "title": title[0].upper() + title[1:] + (group.title and f", wave {group.title}"),
         "reading": [

@@ -84,7 +84,8 @@ def against_pyiat(people):
 def command(folder, rows, people, repeats):
     source = write(folder / "survey.csv", [*rows[:3], *islice(cycle(rows[3:]), people)])
     out = folder / "scores.csv"
-    seconds, _, megabytes = np.median([run_module("iat", "score", source, output=out) for _ in range(repeats)], axis=0)
+    runs = [run_module("iat", "score", source, "--algorithm", "d1", output=out) for _ in range(repeats)]
+    seconds, _, megabytes = np.median(runs, axis=0)
     assert pd.read_csv(out).d.notna().sum() == people
     size = source.stat().st_size / 1e6
     print(f"Qualtrics file, {people:,} people ({size:.0f} MB): {seconds:.2f} s, {megabytes:.0f} MB at the peak")

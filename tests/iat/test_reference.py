@@ -106,7 +106,7 @@ def test_everyone_gets_the_reference_d_or_none(folder, algorithm):
 
 
 def test_each_persons_other_figures_agree(folder):
-    for ours, theirs in command(folder):
+    for ours, theirs in command(folder, "--algorithm", "d1"):
         for name, column in PER_PERSON.items():
             assert (ours[name] == "") if theirs[column] == "NA" else (float(ours[name]) == close(theirs[column]))
 

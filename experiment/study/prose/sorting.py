@@ -94,5 +94,8 @@ def _rules(voice: Voice, step: Sorting) -> str:
         among = "the scored blocks' trials" if rule.fast_among == "recorded" else "the rest"
         text += f", and D {voice.was} left out if over {MAX_FAST_SHARE:.0%} of {among} were under {FAST_MS} ms"
     if rule.min_accuracy:
-        text += f"; someone under {rule.min_accuracy:.0%} correct in either block {voice.was} marked, but still scored"
+        text += (
+            f"; someone under {rule.min_accuracy:.0%} correct in either block, the criterion of the R package "
+            f"implicitMeasures, {voice.was} marked, but still scored"
+        )
     return f"{capital(text)}."

@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 
 from iat.formats import rows as reader
-from tests.iat.helpers import d_scores, refusal, run, write
+from tests.iat.helpers import d_scores, iatgen_cells, iatgen_names, person, plain_d, qualtrics_rows, refusal, run, write
 
 LAYOUTS = Path(__file__).parents[1] / "layouts"
 NAMES = sorted(folder.name for folder in LAYOUTS.iterdir() if folder.is_dir())
@@ -50,10 +50,10 @@ def layout(tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_each_layout_gives_its_scores_and_no_warning(layout, name):
     case = layout(name)
-    result = run(case.path, *case.options)
+    result, half = run(case.path, *case.options), len(case.ids) // 2
     assert (d_scores(result), [row["participant"] for row in result.rows]) == (case.d, case.ids)
-    assert [row["first_pairing"] for row in result.rows] == ["compatible", "incompatible"] * 2
-    assert re.search(r"compatible first +2\n.*incompatible first +2\n", result.stderr)
+    assert [row["first_pairing"] for row in result.rows] == ["compatible", "incompatible"] * half
+    assert re.search(rf"compatible first +{half}\n.*incompatible first +{half}\n", result.stderr)
     assert "Warning" not in result.stderr
 
 
@@ -73,7 +73,7 @@ def test_each_layout_survives_spreadsheets_fences_and_pieces(layout, name, monke
 @pytest.mark.parametrize("name", TABLES)
 def test_a_file_without_its_header_is_told_so(layout, name):
     case = layout(name)
-    rows = case.rows[3:] if name == "qualtrics-minno" else case.rows[1:]
+    rows = case.rows[3 if "minno" in name else 2 if "iatgen" in name else 1 :]
     assert "no header" in refusal(case.saved(rows), *case.options)
     assert "no header" in refusal(case.path)
 
@@ -206,6 +206,53 @@ def test_json_as_lines_wrapped_fenced_or_cut_short(layout):
     assert d_scores(run(case.path, *case.options)) == case.d
     first.write_text(first.read_text()[:-5])
     assert "R_400.json: is not valid JSON" in refusal(case.path, *case.options)
+
+
+def test_jspsych_never_gets_d1_unasked(layout):
+    case = layout("jspsych-json")
+    options = case.without("--algorithm")
+    assert "iat-html times only the first key" in refusal(case.path, *options)
+    trials = json.loads((case.path / "R_400.json").read_text())[1:121]
+    saved = write(case.path.with_name("one.csv"), [list(trials[0]), *(trial.values() for trial in trials)])
+    assert "Add --algorithm d4" in refusal(saved, *options)
+    assert d_scores(run(case.path, *options, "--algorithm", "d1")) == layout("counterbalanced").d
+
+
+def test_errors_that_leave_no_time_for_a_correction_never_get_d1_unasked(tmp_path):
+    def saved(correction):
+        people = [
+            [[(word, error, ms + correction * error) for word, error, ms in block] for block in person(seed)]
+            for seed in range(20)
+        ]
+        return write(tmp_path / "survey.csv", qualtrics_rows(people)), people
+
+    path, people = saved(0)
+    assert "leaves no time for a correction" in refusal(path)
+    assert d_scores(run(path, "--algorithm", "d4")) == pytest.approx([plain_d(each, penalty=600) for each in people])
+    path, people = saved(300)
+    assert d_scores(run(path)) == pytest.approx(list(map(plain_d, people)))
+
+
+def test_a_single_target_iat_is_named_and_told_from_a_standard_one(layout, tmp_path):
+    case = layout("iatgen-single-target")
+    case.rows[2][-2] = ""
+    result = run(case.saved(), "--report", str(tmp_path / "report.html"))
+    assert ["missing training block" in row["flags"] for row in result.rows] == [True] + [False] * 5
+    assert "The single-target IAT was scored" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    standard = [iatgen_names(20), ["Task"] * 28, *(iatgen_cells(person(n), "RN") for n in range(6))]
+    both = case.saved([row + more for row, more in zip(case.rows, standard, strict=True)])
+    assert d_scores(run(both, "--iat", "1")) == case.d
+    assert d_scores(run(both, "--iat", "2")) == pytest.approx([plain_d(person(n)) for n in range(6)])
+    cut = [[cell for place, cell in enumerate(row) if place % 7 < 4] for row in standard]
+    assert "none whose name ends in RN6" in refusal(case.saved(cut))
+
+
+def test_minnos_single_target_asks_for_the_pairing(layout):
+    case = layout("minno-single-target")
+    assert re.search(r'one of "Good/Tea", "Tea/Bad"$', refusal(case.path).strip())
+    result = run(case.path, "--compatible", "bad/tea", "--algorithm", "d6")
+    assert [-d for d in d_scores(result)] == case.d
+    assert "Minno.js single-target IAT" in result.stderr
 
 
 def test_minno_without_line_breaks_or_with_a_bad_cell(layout):

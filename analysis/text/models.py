@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -19,8 +19,9 @@ MOST_TOKENS = 512
 BATCH = 64
 
 _POOLING_FILE = "1_Pooling/config.json"
+_SETTINGS = ("modules.json", _POOLING_FILE)
 # A large network keeps its weights beside it, in model.onnx_data.
-_FILES = (*NETWORKS, *(f"{network}?data*" for network in NETWORKS), "tokenizer.json", "modules.json", _POOLING_FILE)
+_FILES = (*NETWORKS, *(f"{network}?data*" for network in NETWORKS), "tokenizer.json", "config.json", *_SETTINGS)
 _POOLINGS = {"mean_tokens": "mean", "mean": "mean", "cls_token": "cls", "cls": "cls", "lasttoken": "last"}
 _POOLED, _TOKENS = "sentence_embedding", ("token_embeddings", "last_hidden_state")
 
@@ -32,10 +33,20 @@ class Embeddings(Vectors):
         return self.found.get(spellings(phrase, self.folded)[0])
 
 
-class Model:
-    """`pooling` is how the tokens' vectors become one. Left out, it is the model's own way, or else their mean."""
+class Original(NamedTuple):
+    name: str
+    folder: Path
 
-    def __init__(self, name: str, label: str, folder: Path, pooling: str | None) -> None:
+
+class Model:
+    """`pooling` is how the tokens' vectors become one. Left out, it is the model's own way.
+
+    `original` has the settings of the model that this one is a copy of, if it has none of its own.
+    """
+
+    def __init__(
+        self, name: str, label: str, folder: Path, pooling: str | None, original: Original | None = None
+    ) -> None:
         self.name, self.label = name, label
         network = next((folder / each for each in NETWORKS if (folder / each).is_file()), None)
         if network is None or not (folder / "tokenizer.json").is_file():
@@ -51,10 +62,12 @@ class Model:
         except Exception as error:  # both libraries raise bare Exceptions
             raise VectorError(f"{name} cannot be loaded: {error}") from None
         self._unknown = _unknown_token(_read_json(folder / "tokenizer.json"))
-        self._output, self._pooling, how = self._choose_pooling(folder, pooling)
+        self._output, self._pooling, how = self._choose_pooling(folder, pooling, original)
         self.note = f"{name} embeds each word or phrase whole, with {how}."
 
-    def _choose_pooling(self, folder: Path, wanted: str | None) -> tuple[str, str | None, str]:
+    def _choose_pooling(
+        self, folder: Path, wanted: str | None, original: Original | None
+    ) -> tuple[str, str | None, str]:
         outputs = [output.name for output in self._session.get_outputs()]
         if _POOLED in outputs and not wanted:
             return _POOLED, None, "the pooling that is built into it"
@@ -63,15 +76,19 @@ class Model:
             raise VectorError(f"{self.name} gives no vectors for its tokens; its outputs are {', '.join(outputs)}.")
         if wanted:
             return tokens, wanted, f"{wanted} pooling, as asked"
+        files, folder = (f"the files of {original.name}", original.folder) if original else ("its files", folder)
         if "Dense" in json.dumps(_read_json(folder / "modules.json")):
             raise VectorError(f"{self.name} has a layer after its pooling that its ONNX file lacks.")
         if not (settings := _read_json(folder / _POOLING_FILE)):
-            return tokens, "mean", "mean pooling. It names no pooling: if its page gives another, use --pooling"
+            raise VectorError(
+                f"{self.name} does not say how its tokens' vectors become one, and each way gives other results. "
+                "Give the way that its page names: --pooling mean, --pooling cls or --pooling last."
+            )
         named = [key.removeprefix("pooling_mode_") for key, on in settings.items() if "pooling_mode_" in key and on]
         mode = " and ".join(named) or str(settings.get("pooling_mode"))
         if mode not in _POOLINGS:
             raise VectorError(f"{self.name} pools by {mode}, which biaslab cannot. Choose another way with --pooling.")
-        return tokens, _POOLINGS[mode], f"{_POOLINGS[mode]} pooling, as its files say"
+        return tokens, _POOLINGS[mode], f"{_POOLINGS[mode]} pooling, as {files} say"
 
     def read(self, phrases: Iterable[str], *, fold_case: bool = False) -> Vectors:
         """Embed the phrases at unit length. With `fold_case`, the first spelling of each stands for the others."""
@@ -122,7 +139,21 @@ def download_model(name: str, pooling: str | None) -> Model:
         folder = fetch(repository, _FILES, revision or None)
     except HubError as error:
         raise VectorError(f"{error}. Check the name, or give a folder that holds the model.") from None
-    return Model(f"hf:{repository}@{folder.name}", repository.rpartition("/")[2], folder, pooling)
+    original = None if pooling or (folder / _POOLING_FILE).exists() else _original(repository, folder)
+    return Model(f"hf:{repository}@{folder.name}", repository.rpartition("/")[2], folder, pooling, original)
+
+
+def _original(repository: str, folder: Path) -> Original | None:
+    """The model that an ONNX copy was made from. One of another name may be a parent that pooled in another way."""
+    source = str((_read_json(folder / "config.json") or {}).get("_name_or_path", ""))
+    own, its = (name.rpartition("/")[2].lower().removesuffix("-onnx") for name in (repository, source))
+    if own != its or source == repository or source.count("/") != 1:
+        return None
+    try:
+        settings = fetch(source, _SETTINGS)
+    except HubError:
+        return None
+    return Original(f"hf:{source}@{settings.name}", settings)
 
 
 def _read_json(path: Path) -> Any:

@@ -14,7 +14,7 @@ from analysis.text.vectors import Vectors, read_vectors
 POOLING = click.option(
     "--pooling",
     type=click.Choice(["mean", "cls", "last"]),
-    help="How a model's tokens become one vector.  [default: as its files say, or else mean]",
+    help="How a model's tokens become one vector.  [default: as its files say]",
 )
 
 

@@ -29,6 +29,7 @@ def folder(model, tmp_path):
     (tmp_path / "mine").mkdir()
     for file in model.files:
         (tmp_path / "mine" / file.name).symlink_to(file)
+    put(tmp_path / "mine", "1_Pooling/config.json", '{"pooling_mode_mean_tokens": true}')
     return tmp_path / "mine"
 
 
@@ -86,6 +87,22 @@ def test_a_model_that_would_give_wrong_vectors_is_refused(folder, name, content,
     put(folder, name, content)
     with pytest.raises(VectorError, match=message):
         open_sources([str(folder)], None)
+
+
+def test_a_copy_is_pooled_as_its_original_and_otherwise_the_user_is_asked(model, folder, tmp_path, monkeypatch):
+    assert "mean pooling, as the files of hf:sentence-transformers/all-MiniLM-L6-v2@" in model.note
+    (folder / "1_Pooling/config.json").unlink()
+    (tmp_path / "original").mkdir()
+    put(tmp_path / "original", "1_Pooling/config.json", '{"pooling_mode_cls_token": true}')
+    put(folder, "config.json", '{"_name_or_path": "maker/small"}')
+    monkeypatch.setattr(
+        huggingface_hub, "snapshot_download", lambda name, **_: tmp_path / "original" if "maker" in name else folder
+    )
+    copy, told = (open_sources([name], way)[0] for name, way in (("hf:other/small-ONNX", None), (str(folder), "cls")))
+    assert copy.read(["nurse"]).phrase("nurse") == pytest.approx(told.read(["nurse"]).phrase("nurse"))
+    for name in ("hf:other/small-tuned", str(folder)):
+        with pytest.raises(VectorError, match="--pooling mean, --pooling cls or --pooling last"):
+            open_sources([name], None)
 
 
 def test_a_model_that_cannot_be_had_is_named(tmp_path, monkeypatch):

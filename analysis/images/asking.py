@@ -6,17 +6,19 @@ import os
 import re
 import time
 from collections.abc import Mapping
-from typing import Any
-from urllib.parse import quote_plus
+from typing import Any, NamedTuple
+from urllib.parse import quote_plus, urljoin
 
 import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
-from analysis.images.services import Service
+from analysis.images.services import Service, SignIn
 from analysis.images.web import LONGEST_WAIT, retry_after
 
 ATTEMPTS = 5
 TIMEOUT = 90.0
+# A token is renewed after this share of its life.
+_RENEW_AFTER = 0.9
 
 _SPENT = re.compile(r"run out of searches|QUOTA_LIMITED|USAGE_LIMIT_EXCEEDED")
 
@@ -44,19 +46,39 @@ class _Throttled(_Again):
     pass
 
 
-def read_key(service: Service) -> str:
-    key = os.environ.get(service.key_variable, "").strip().strip("\"'")
+class Credentials(NamedTuple):
+    """A key, or an account's id and secret, with which a token is fetched whenever one is needed."""
+
+    key: str = ""
+    client_id: str = ""
+    secret: str = ""
+
+
+def read_credentials(service: Service) -> Credentials:
+    if sign_in := service.sign_in:
+        client_id, secret = _variable(sign_in.id_variable), _variable(sign_in.secret_variable)
+        if client_id and secret:
+            return Credentials("", client_id, secret)
+        if client_id or secret:
+            raise Stop(f"Set both {sign_in.variables}, or neither.")
+    key = _variable(service.key_variable)
     if not key and service.paid:
         raise Stop(f"Put your {service.title} key in the environment variable {service.key_variable}.")
-    if not re.fullmatch(r"[!-~]*", key):
-        raise Stop(f"{service.key_variable} holds a space or a character that no key has. Copy the key again.")
-    return key
+    return Credentials(key)
+
+
+def _variable(name: str) -> str:
+    value = os.environ.get(name, "").strip().strip("\"'")
+    if not re.fullmatch(r"[!-~]*", value):
+        raise Stop(f"{name} holds a space or a character that no key has. Copy the key again.")
+    return value
 
 
 class Asker:
-    def __init__(self, service: Service, key: str, client: httpx.Client) -> None:
-        self._service, self._key, self._client = service, key, client
-        self._last_request = float("-inf")
+    def __init__(self, service: Service, credentials: Credentials, client: httpx.Client) -> None:
+        self._service, self._credentials, self._client = service, credentials, client
+        self._key = credentials.key
+        self._last_request = self._renew_at = float("-inf")
 
     def ask(self, parameters: Mapping[str, str | int]) -> Any:
         """The reply's JSON, without the key."""
@@ -76,6 +98,9 @@ class Asker:
 
     def _ask_once(self, parameters: Mapping[str, str | int]) -> Any:
         time.sleep(max(self._last_request + self._service.seconds_between - time.monotonic(), 0))
+        # By the wall clock, which also runs while a laptop sleeps.
+        if self._service.sign_in and self._credentials.secret and time.time() >= self._renew_at:
+            self._fetch_token(self._service.sign_in)
         signature, headers = self._service.sign(self._key) if self._key else ({}, {})
         try:
             # Redirects are not followed, since they would take the key along.
@@ -97,6 +122,24 @@ class Asker:
         except ValueError:
             raise Failed(f"the reply is not JSON: {excerpt(body)}") from None
 
+    def _fetch_token(self, sign_in: SignIn) -> None:
+        _, client_id, secret = self._credentials
+        form = {"grant_type": "client_credentials", "client_id": client_id, "client_secret": secret}
+        try:
+            response = self._client.post(urljoin(self._service.url, sign_in.path), data=form, timeout=TIMEOUT)
+        except (httpx.HTTPError, OSError) as error:
+            raise _Again(self._hide(f"no token: {str(error) or type(error).__name__}")) from None
+        if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED):
+            raise Stop(f"{self._service.title} refused {sign_in.variables}.")
+        if response.status_code != httpx.codes.OK:
+            raise self._refusal(response, self._hide(response.text))
+        try:
+            token = response.json()
+            self._key = str(token["access_token"])
+            self._renew_at = time.time() + _RENEW_AFTER * float(token["expires_in"])
+        except (ValueError, LookupError, TypeError):
+            raise Failed("the reply to signing in has no token") from None
+
     def _refusal(self, response: httpx.Response, body: str) -> Exception:
         title, status = self._service.title, response.status_code
         reason = f"HTTP {status}: {excerpt(body)}"
@@ -104,8 +147,10 @@ class Asker:
         if status == httpx.codes.PAYMENT_REQUIRED or _SPENT.search(body):
             return Stop(f"Your quota at {title} is spent ({reason}).")
         if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN) or "SUBSCRIPTION_TOKEN_INVALID" in body:
-            what = "the key in" if self._key else "a request without a key in"
-            return Stop(f"{title} refused {what} {self._service.key_variable} ({reason}).")
+            if sign_in := self._service.sign_in:
+                advice = "Check" if self._credentials.secret else "For a token that is renewed when it expires, set"
+                return Stop(f"{title} refused the request ({reason}). {advice} {sign_in.variables}.")
+            return Stop(f"{title} refused the key in {self._service.key_variable} ({reason}).")
         if wait > LONGEST_WAIT:
             return Stop(f"Your quota at {title} is spent for the next {wait / 60:,.0f} minutes ({reason}).")
         if status == httpx.codes.TOO_MANY_REQUESTS:
@@ -113,8 +158,8 @@ class Asker:
         return _Again(reason, wait) if response.is_server_error else Failed(reason)
 
     def _hide(self, text: str) -> str:
-        for form in (self._key, quote_plus(self._key)) if self._key else ():
-            text = text.replace(form, "KEY")
+        for secret in filter(None, (self._key, self._credentials.secret)):
+            text = text.replace(secret, "KEY").replace(quote_plus(secret), "KEY")
         return text
 
 

@@ -108,7 +108,8 @@ def search(
 ) -> None:
     """Download a search service's top results for each category: 100, or --limit.
 
-    The key is read from SERPAPI_API_KEY or BRAVE_API_KEY. Openverse needs none, but takes OPENVERSE_TOKEN.
+    The key is read from SERPAPI_API_KEY or BRAVE_API_KEY. Openverse needs none, but allows more requests with
+    OPENVERSE_CLIENT_ID and OPENVERSE_CLIENT_SECRET.
     """
     chosen = SERVICES[service]
     if country and not chosen.has_countries:

@@ -21,6 +21,18 @@ class Page(NamedTuple):
     is_last: bool
 
 
+class SignIn(NamedTuple):
+    """Where an account's id and secret, from these variables, get a token (OAuth 2, client credentials)."""
+
+    path: str
+    id_variable: str
+    secret_variable: str
+
+    @property
+    def variables(self) -> str:
+        return f"{self.id_variable} and {self.secret_variable}"
+
+
 @dataclass(frozen=True)
 class Service:
     """`parameters` takes the query, the country and a page from 0. `sign` takes the key, and gives the parameters
@@ -38,6 +50,7 @@ class Service:
     parameters: Callable[[str, str, int], Mapping[str, str | int]]
     sign: Callable[[str], tuple[dict[str, str], dict[str, str]]]
     read: Callable[[Any], Page]
+    sign_in: SignIn | None = None
 
 
 def _text(record: Any, *path: str) -> str:
@@ -116,10 +129,11 @@ SERVICES = {
         paid=False,
         has_countries=False,
         page_size=20,
-        most_results=400,
+        most_results=240,
         seconds_between=3.0,  # 20 a minute without an account
         parameters=lambda query, _country, page: {"q": query, "page": page + 1, "page_size": 20},
         sign=lambda key: ({}, {"Authorization": f"Bearer {key}"}),
         read=_read_openverse,
+        sign_in=SignIn("/v1/auth_tokens/token/", "OPENVERSE_CLIENT_ID", "OPENVERSE_CLIENT_SECRET"),
     ),
 }

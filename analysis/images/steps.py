@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from analysis.images import collect
-from analysis.images.asking import Asker, read_key
+from analysis.images.asking import Asker, Credentials, read_credentials
 from analysis.images.contact_sheet import write_contact_sheet
 from analysis.images.detectors import Detector, Haar
 from analysis.images.download import download
@@ -27,7 +27,7 @@ def run_search(search: Search, categories: Sequence[str], out: Path, manners: Ma
     """Say what the search will cost, ask, search, and write search_results.csv."""
     service = search.service
     needed = [count for category in categories if (count := search.requests_needed(category))]
-    key = read_key(service) if needed else ""
+    credentials = read_credentials(service) if needed else Credentials()
     click.echo(
         f"Categories: {len(categories):,}, of which {len(categories) - len(needed):,} are searched already. "
         f"{'Paid' if service.paid else 'Free'} requests to {service.title}: {'at most ' if needed else ''}"
@@ -40,7 +40,7 @@ def run_search(search: Search, categories: Sequence[str], out: Path, manners: Ma
     search.replies.mkdir(parents=True, exist_ok=True)  # if it cannot be, that is better known before paying
     with httpx.Client(headers={b"User-Agent": manners.agent}) as client, progress_bar(MofNCompleteColumn()) as progress:
         task = progress.add_task("Searching", total=len(categories))
-        collected = search.collect(categories, Asker(service, key, client).ask, lambda: progress.advance(task))
+        collected = search.collect(categories, Asker(service, credentials, client).ask, lambda: progress.advance(task))
     if collected.finished:
         write_csv(out / "search_results.csv", Ranked._fields, collected.results)
         click.echo(f"Results: {len(collected.results):,}, in {out / 'search_results.csv'}", err=True)

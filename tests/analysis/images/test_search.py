@@ -20,6 +20,8 @@ def stand_ins(site, put, portrait_jpeg, monkeypatch):
     for name, service in SERVICES.items():
         monkeypatch.setitem(SERVICES, name, replace(service, url=f"{site.url}/{name}", seconds_between=0))
         monkeypatch.setenv(service.key_variable, KEY)
+    for name in ("OPENVERSE_CLIENT_ID", "OPENVERSE_CLIENT_SECRET"):
+        monkeypatch.delenv(name, raising=False)
     site.routes["/face"] = portrait_jpeg
     put("list.txt", "poet\nR&D chief\n")
 
@@ -96,6 +98,30 @@ def test_openverse_is_paged_at_its_pace_without_a_key_or_a_question(site, rows, 
     search("openverse")
     assert [each["page"] for each in asked(site)] == ["1", "2", "3"]
     assert len(rows("search_results.csv")) == 60
+
+
+def test_openverse_gives_at_most_240_results(site):
+    assert "at most 240 with Openverse" in search("openverse", "--limit", "241", status=2)
+    site.routes["/openverse"] = reply({"results": [{"url": f"{site.url}/face"}] * 20})
+    search("openverse", "--limit", "240")
+    assert [each["page"] for each in asked(site)] == list(map(str, range(1, 13))) * 2
+
+
+def test_an_openverse_account_gets_a_new_token_when_the_last_runs_out(site, put, monkeypatch):
+    put("list.txt", "poet\nnurse\npilot\n")
+    site.routes["/openverse"] = reply({"detail": "The access token has expired."}, 401)
+    assert "set OPENVERSE_CLIENT_ID and OPENVERSE_CLIENT_SECRET" in search("openverse", status=1)
+    monkeypatch.setenv("OPENVERSE_CLIENT_ID", "lab")
+    assert "Set both" in search("openverse", status=1)
+    monkeypatch.setenv("OPENVERSE_CLIENT_SECRET", KEY)
+    tokens = [reply({"access_token": token, "expires_in": life}) for token, life in (("first", 0), ("second", 43_200))]
+    site.routes["/v1/auth_tokens/token/"] = [reply({"error": "invalid_client"}, 401), *tokens]
+    assert "refused OPENVERSE_CLIENT_ID and OPENVERSE_CLIENT_SECRET" in search("openverse", status=1)
+    site.routes["/openverse"] = reply({"page": 1, "page_count": 1, "results": [{"url": f"{site.url}/face"}]})
+    assert KEY not in search("openverse")
+    sent = [headers["Authorization"] for path, _, headers in site.requests if "q=" in path]
+    assert sent[1:] == ["Bearer first", "Bearer second", "Bearer second"]
+    assert site.forms == [{"grant_type": "client_credentials", "client_id": "lab", "client_secret": KEY}] * 3
 
 
 @pytest.mark.parametrize("answer", ["n\n", "\n", ""])

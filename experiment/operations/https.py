@@ -18,7 +18,7 @@ from typing import Any, Self
 from experiment.settings import SetupError
 
 _DOMAIN = re.compile(r"(?:https://)?([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)(?::([1-9]\d{0,4}))?/?")
-_HTTPS_PORT = 443
+_HTTP_PORT, _HTTPS_PORT = 80, 443
 
 
 @dataclass(frozen=True)
@@ -46,21 +46,28 @@ class Domain:
         return self.name in ("localhost", "127.0.0.1") or self.name.endswith(".localhost")
 
     @property
+    def redirects(self) -> bool:
+        """Whether Caddy also listens for plain HTTP, and sends it on to HTTPS."""
+        return self.port == _HTTPS_PORT and not self.is_local
+
+    @property
     def interface(self) -> str:
         return "127.0.0.1" if self.is_local else ""
 
 
 def caddy_config(domain: Domain, upstream: str, folder: Path, max_bytes: int) -> dict[str, Any]:
+    # Caddy would reuse a connection for longer than the server keeps it, and answer 502 if it closed at that moment.
+    transport = {"protocol": "http", "keep_alive": {"enabled": False}}
     handlers = [
         {"handler": "headers", "response": {"set": {"Strict-Transport-Security": ["max-age=31536000"]}}},
         {"handler": "request_body", "max_size": max_bytes},
-        {"handler": "reverse_proxy", "upstreams": [{"dial": upstream}]},
+        {"handler": "reverse_proxy", "upstreams": [{"dial": upstream}], "transport": transport},
     ]
     server = {
         "listen": [f"{domain.interface}:{domain.port}"],
         "protocols": ["h1", "h2"],
         "read_header_timeout": "60s",
-        "automatic_https": {"disable_redirects": domain.is_local or domain.port != _HTTPS_PORT},
+        "automatic_https": {"disable_redirects": not domain.redirects},
         # A browser that has been told to insist on HTTPS would do so for every other program on localhost too.
         "routes": [{"match": [{"host": [domain.name]}], "handle": handlers[domain.is_local :]}],
     }
@@ -80,17 +87,18 @@ def find_caddy(domain: Domain) -> str:
     """Raises SetupError if it could not run."""
     if not (program := shutil.which("caddy")):
         raise SetupError("--domain needs Caddy. On Debian, run: apt-get install caddy && systemctl disable --now caddy")
-    try:
-        socket.create_server((domain.interface, domain.port)).close()
-    except PermissionError:
-        raise SetupError(
-            f"This user may not listen on port {domain.port}. Add --print-service for a systemd unit that may."
-        ) from None
-    except OSError as error:
-        raise SetupError(
-            f"Cannot listen on port {domain.port}: {error.strerror}. Stop the web server that has it; "
-            "for Debian's own Caddy, run: systemctl disable --now caddy"
-        ) from None
+    for port in (domain.port, *[_HTTP_PORT] * domain.redirects):
+        try:
+            socket.create_server((domain.interface, port)).close()
+        except PermissionError:
+            raise SetupError(
+                f"This user may not listen on port {port}. Add --print-service for a systemd unit that may."
+            ) from None
+        except OSError as error:
+            raise SetupError(
+                f"Cannot listen on port {port}: {error.strerror}. Stop the web server that has it; "
+                "for Debian's own Caddy, run: systemctl disable --now caddy"
+            ) from None
     return program
 
 

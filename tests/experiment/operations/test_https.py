@@ -3,9 +3,12 @@
 import re
 import shutil
 import signal
+import socket
 import ssl
 import subprocess
+import threading
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 
 import httpx
@@ -13,8 +16,9 @@ import psutil
 import pytest
 
 from experiment.common.images import MAX_BYTES
-from experiment.operations.https import Domain, caddy_config
-from experiment.settings import Settings
+from experiment.operations import https
+from experiment.operations.https import Domain, caddy_config, caddy_in_front, find_caddy
+from experiment.settings import Settings, SetupError
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
 from experiment.steps import made_up
@@ -86,6 +90,41 @@ def test_a_lab_runs_over_https_and_ends_with_its_caddy(tmp_path):
         caddy_of(server).send_signal(signal.SIGKILL)
         wait_for(lambda: server.process.poll() is not None)
     assert "Caddy has ended" in log.read_text()
+
+
+@needs_caddy
+def test_caddy_never_reuses_a_connection_that_the_server_may_be_closing(tmp_path):
+    class KeepsConnections(BaseHTTPRequestHandler):
+        protocol_version, requests = "HTTP/1.1", 0
+
+        def do_GET(self):
+            self.requests += 1
+            self.send_response(200)
+            self.send_header("Content-Length", "0")
+            self.send_header("Requests-On-This-Connection", str(self.requests))
+            self.end_headers()
+
+    port = free_port()
+    with ThreadingHTTPServer(("127.0.0.1", 0), KeepsConnections) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with caddy_in_front(Domain("localhost", port), f"127.0.0.1:{server.server_port}", tmp_path / "caddy", 100):
+            client = secure_client(port, tmp_path)
+            counts = [client.get("/").headers["Requests-On-This-Connection"] for _ in range(3)]
+            client.close()
+        server.shutdown()
+    assert counts == ["1"] * 3
+
+
+@needs_caddy
+def test_the_port_for_redirects_must_be_free_too(monkeypatch):
+    port = free_port()
+    monkeypatch.setattr(https, "_HTTPS_PORT", port)
+    monkeypatch.setattr(Domain, "interface", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(https, "_HTTP_PORT", taken.getsockname()[1])
+        with pytest.raises(SetupError, match=f"Cannot listen on port {taken.getsockname()[1]}"):
+            find_caddy(Domain("study.example.org", port))
+        assert find_caddy(Domain("localhost", port))
 
 
 def test_a_public_name_gets_redirects_and_insists_on_https(tmp_path):

@@ -19,7 +19,10 @@ _ASSIGNMENT = {
 }
 _SCORING = {
     "brief_iat": "Nosek et al. (2014), with no D if over 10% of trials took under 300 ms",
-    "single_iat": "Karpinski and Steinman (2006); someone under 75% correct in a block is marked, but still scored",
+    "single_iat": (
+        "Karpinski and Steinman (2006); someone under 75% correct in a block, the criterion of the R package "
+        "implicitMeasures, is marked, but still scored"
+    ),
 }
 _SERVED = {
     True: "It is one that was served to participants.",

@@ -6,12 +6,14 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from experiment.lab import versions
 from experiment.lab.folders import StudyFolder
 from experiment.lab.lines import Message, by_line
 from experiment.lab.records import Refusal
@@ -26,6 +28,14 @@ from experiment.study.loading import Watch
 
 MAX_FILES = 2500
 MAX_BYTES = 200 * 2**20
+
+
+class ChangedElsewhere(Refusal):
+    """The study file is no longer the one that the editor began from. `version` is that of the stored one."""
+
+    def __init__(self, version: str) -> None:
+        super().__init__("Not saved: the file has been changed elsewhere since you opened it. Your text is still here.")
+        self.version = version
 
 
 @dataclass(frozen=True)
@@ -82,18 +92,15 @@ def _findings(path: Path, _stamp: int) -> Findings:
     return Findings([], warnings, to_fill_in, list(outlines(study)), study, file.hash)
 
 
-def save(study: StudyFolder, source: str, seen: str) -> None:
+def save(study: StudyFolder, who: str, source: str, seen: str) -> None:
     """`seen` is the version that the editor began from. A file with mistakes is saved too."""
     if len(source.encode()) > limits.FILE_BYTES:
         raise Refusal(
             f"Not saved: a study file is at most {limits.FILE_BYTES // 2**20} MB. Put long lists into tables."
         )
-    with _alone(study):
+    with _changing(study, who, "Edited the study file"):
         if (stored := source_of(study)) != source and version_of(stored) != seen:
-            raise Refusal(
-                "Not saved: the file has been changed elsewhere since you opened it. Your text is still here. "
-                "Look at theirs in another tab, or save again to replace it."
-            )
+            raise ChangedElsewhere(version_of(stored))
         write_durably(study.draft, source.encode())
 
 
@@ -102,20 +109,54 @@ def refuse_too_much(count: int, size: int) -> None:
         raise Refusal(f"Nothing was added: a study has at most {MAX_FILES:,} files and {MAX_BYTES // 2**20} MB.")
 
 
-def add_files(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh: bool = False) -> None:
-    """All of them or none. Each is given by its contents, or by a file to move. With `afresh`, the others go."""
+def add_files(
+    study: StudyFolder, who: str, what: str, files: Mapping[Path, bytes | Path], *, afresh: bool = False
+) -> None:
+    """All of them or none. Each is given by its contents, or by a file to copy. With `afresh`, the others go."""
+    with _changing(study, who, what):
+        _rebuild(study, files, afresh=afresh)
+
+
+def bring_back(study: StudyFolder, who: str, number: int) -> None:
+    """Make an earlier version the newest, with its tables and pictures."""
+    with _changing(study, who, f"Brought back version {number}"):
+        _rebuild_as(study, number)
+
+
+def settle(study: StudyFolder) -> None:
+    """Make sure that the draft and the newest version are the same."""
+    with alone(study):
+        _settle(study)
+
+
+def _settle(study: StudyFolder) -> None:
+    """A draft may be older than its versions, have been edited on the disk, or have been cut off by a crash."""
+    set_aside = study.own / "other-draft"  # where a lab without versions kept the draft from before an upload
+    for folder, what in ((set_aside, "Set aside by an upload"), (study.draft.parent, "Found on the server")):
+        if (file := folder / STUDY_FILE).exists():
+            versions.keep(study, folder, "–", what, datetime.fromtimestamp(file.stat().st_mtime, UTC))
+    if set_aside.exists():
+        with TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
+            set_aside.rename(Path(scratch) / "kept")
+    if not study.draft.parent.exists() and (newest := versions.count(study)):
+        _rebuild_as(study, newest)
+
+
+def _rebuild_as(study: StudyFolder, number: int) -> None:
+    files = versions.files_of(study, versions.version(study, number))
+    _rebuild(study, {Path(name): path for name, path in files.items()}, afresh=True)
+
+
+def _rebuild(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh: bool) -> None:
     folder = study.draft.parent
-    with _alone(study), TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
+    with TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
         building = Path(scratch) / "draft"
         if folder.exists() and not afresh:
             shutil.copytree(folder, building)
         for name, content in files.items():
             try:
                 (building / name).parent.mkdir(parents=True, exist_ok=True)
-                if isinstance(content, Path):
-                    content.replace(building / name)
-                else:
-                    (building / name).write_bytes(content)
+                (building / name).write_bytes(content.read_bytes() if isinstance(content, Path) else content)
             except OSError as error:
                 raise Refusal(f"Nothing was added: {name.as_posix()} cannot be stored ({error.strerror}).") from None
         sizes = [each.st_size for each in files_in(building).values()]
@@ -123,32 +164,14 @@ def add_files(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh:
         for each in files_in(building):
             sync_to_disk(building / each)
         if folder.exists():
-            shutil.rmtree(_before_upload(study), ignore_errors=True)
-            folder.rename(_before_upload(study))
+            folder.rename(Path(scratch) / "replaced")
         building.rename(folder)
-
-
-def can_swap(study: StudyFolder) -> bool:
-    return _before_upload(study).exists()
-
-
-def swap_back(study: StudyFolder) -> None:
-    """Put back the draft from before the last upload. Today's takes its place, so this can be undone too."""
-    with _alone(study), TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
-        if not can_swap(study):
-            raise Refusal("There is no earlier draft.")
-        today = study.draft.parent.rename(Path(scratch) / "draft")
-        _before_upload(study).rename(study.draft.parent)
-        today.rename(_before_upload(study))
-
-
-def _before_upload(study: StudyFolder) -> Path:
-    return study.own / "other-draft"
+        sync_to_disk(study.own)
 
 
 def copy_draft(study: StudyFolder, to: Path, expected_hash: str) -> Path:
     """A checked copy that no later save can change. Returns its study file."""
-    with _alone(study):
+    with alone(study):
         shutil.copytree(study.draft.parent, to)
     if check_study(to / STUDY_FILE, confined_to(to)).hash != expected_hash:
         raise Refusal("The study file has been changed since this page was shown. Look at it again.")
@@ -156,7 +179,17 @@ def copy_draft(study: StudyFolder, to: Path, expected_hash: str) -> Path:
 
 
 @contextmanager
-def _alone(study: StudyFolder) -> Iterator[None]:
+def _changing(study: StudyFolder, who: str, what: str) -> Iterator[None]:
+    """Every change of a draft is made in this block, which keeps the version before it and the one after."""
+    with alone(study):
+        _settle(study)
+        yield
+        versions.keep(study, study.draft.parent, who, what)
+
+
+@contextmanager
+def alone(study: StudyFolder) -> Iterator[None]:
+    """Nobody else changes the draft or its versions during this block."""
     study.own.mkdir(mode=0o700, exist_ok=True)
     with FileLock(study.own / "draft.lock", timeout=60):
         yield

@@ -1,6 +1,8 @@
 """Turning away people who took part in earlier studies of the lab. They are told that there is no place."""
 
 import logging
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from experiment.lab.records import Record, append_to_log, read_log
 from experiment.operations.logs import reason
 from experiment.participants.enrolment import record_absence
 from experiment.participants.identity import by_recruiter_id, has_withdrawn
+from experiment.settings import SetupError
 from experiment.storage.site import current_study
 from experiment.web.participant import visit
 
@@ -30,11 +33,26 @@ def earlier_studies(study: StudyFolder) -> list[str]:
     return Earlier.read(_file(study)).studies
 
 
-def set_earlier_studies(study: StudyFolder, who: str, names: list[str]) -> None:
+def choose_earlier_studies(study: StudyFolder, who: str, add: Collection[str], drop: Collection[str]) -> None:
+    """Take what was changed and not the whole choice, so that a page that was opened earlier undoes nothing."""
     with Earlier.changing(_file(study)) as earlier:
+        names = sorted({*earlier.studies, *add}.difference(drop))
         changed, earlier.studies = earlier.studies != names, names
     if changed:
         append_to_log(study.log, who, f"Chose whose participants are turned away: {', '.join(names) or 'nobody’s'}")
+
+
+def forget_earlier_study(draft: StudyFolder, who: str) -> None:
+    """A draft that is deleted never had participants, so no study need wait for it."""
+    for study in draft.lab.studies():
+        with suppress(SetupError):
+            if draft.name in earlier_studies(study):
+                choose_earlier_studies(study, who, (), [draft.name])
+
+
+def unreachable(study: StudyFolder, apps: Apps) -> list[str]:
+    """Return the earlier studies that cannot be asked."""
+    return [name for name in earlier_studies(study) if _took_part(study, name, "", apps) is None]
 
 
 def turn_away_earlier_participants(study: StudyFolder, apps: Apps) -> None:
@@ -44,12 +62,18 @@ def turn_away_earlier_participants(study: StudyFolder, apps: Apps) -> None:
     ids = visit.ids()
     if ids is None or not current_study().recruitment.platform.lasting_ids or visit.participant():
         return
-    if any(_took_part(study, name, ids.person, apps) for name in earlier_studies(study)):
+    answers = {name: _took_part(study, name, ids.person, apps) for name in earlier_studies(study)}
+    if any(answers.values()):
         raise TurnedAway(record_absence(ids, "closed"))
+    if names := ", ".join(name for name, answer in answers.items() if answer is None):
+        what, today = f"Kept newcomers waiting, since {names} could not be opened", datetime.now(UTC).date()
+        if not any((entry.at.date(), entry.what) == (today, what) for entry in read_log(study.log)):
+            append_to_log(study.log, "–", what)
+        raise OSError(what)  # an outage: the person gets a 503, and can come back
 
 
-def _took_part(study: StudyFolder, name: str, person: str, apps: Apps) -> bool:
-    """A study that cannot be asked stops no other, so the person is then let in, and the log says so."""
+def _took_part(study: StudyFolder, name: str, person: str, apps: Apps) -> bool | None:
+    """Return None if the earlier study cannot be asked."""
     earlier = study.lab.study(name)
     try:
         if earlier is None:
@@ -60,7 +84,4 @@ def _took_part(study: StudyFolder, name: str, person: str, apps: Apps) -> bool:
             return by_recruiter_id(person) is not None or has_withdrawn(person)
     except Exception as error:
         logging.getLogger(__name__).error("%s could not ask %s: %s", study.name, name, reason(error))
-        what, today = f"Let people through unchecked, since {name} could not be opened", datetime.now(UTC).date()
-        if not any((entry.at.date(), entry.what) == (today, what) for entry in read_log(study.log)):
-            append_to_log(study.log, "–", what)
-        return False
+        return None

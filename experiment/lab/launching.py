@@ -10,7 +10,7 @@ from flask import g
 from sqlalchemy.schema import CreateSchema
 
 from experiment.lab.apps import Apps, close
-from experiment.lab.drafts import add_files, copy_draft, findings
+from experiment.lab.drafts import add_files, copy_draft, findings, settle
 from experiment.lab.folders import StudyFolder
 from experiment.lab.records import Refusal, append_to_log
 from experiment.operations.checking import check_study
@@ -34,7 +34,7 @@ def publish(study: StudyFolder, apps: Apps, who: str, seen_hash: str) -> None:
                 g.who = who
                 install(check_study(path))
             return
-        _share_storage(study)
+        share_storage(study)
         close(create_app(replace(study.settings, study=path)))
     append_to_log(study.log, who, "Went live")
 
@@ -49,11 +49,13 @@ def published(study: StudyFolder, apps: Apps) -> Installed | None:
 
 def ensure_draft(study: StudyFolder, apps: Apps) -> None:
     """A study that was moved in starts from its stored text. Its tables and pictures must be uploaded again."""
+    if not study.draft.exists():
+        settle(study)
     if not study.draft.exists() and (live := published(study, apps)):
-        add_files(study, {Path(STUDY_FILE): live.source.encode()})
+        add_files(study, "–", "Taken from the live study", {Path(STUDY_FILE): live.source.encode()})
 
 
-def _share_storage(study: StudyFolder) -> None:
+def share_storage(study: StudyFolder) -> None:
     """Give the study a schema in the lab's PostgreSQL database and a folder in its file store, if it has those."""
     shared = study.lab.settings
     has_storage = any((study.path / name).exists() for name in (PARTS_FILE, DATABASE_FILE))

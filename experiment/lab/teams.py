@@ -1,13 +1,16 @@
 """Who has which role in a study. It is kept in the study's folder, by ids that mean nothing in another lab."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import Field
 
 from experiment.lab import accounts
 from experiment.lab.accounts import Account
-from experiment.lab.folders import StudyFolder
+from experiment.lab.folders import Lab, StudyFolder
 from experiment.lab.records import Record, Refusal, append_to_log
+from experiment.settings import SetupError
 from experiment.web.console.roles import Role
 
 
@@ -30,8 +33,8 @@ def members(study: StudyFolder) -> list[tuple[Account, Role]]:
 
 def set_role(study: StudyFolder, by: Account, account: Account, role: Role | None) -> None:
     """With no role, they leave the team, which their next request shows."""
-    people = accounts.everyone(study.lab)
-    with Team.changing(_file(study)) as team:
+    with _owners_alone(study.lab), Team.changing(_file(study)) as team:
+        people = accounts.everyone(study.lab)
         if (before := team.roles.get(account.id)) == role:
             return
         team.roles = {key: each for key, each in (team.roles | {account.id: role}).items() if each and key in people}
@@ -47,3 +50,24 @@ def set_role(study: StudyFolder, by: Account, account: Account, role: Role | Non
             team.roles = {key: each for key, each in team.roles.items() if key not in invited}
     what = f"Made {account.name} an {role}" if role else f"Took {account.name} off the team"
     append_to_log(study.log, by.name, what)
+
+
+def remove_account(lab: Lab, by: Account, account_id: str) -> Account:
+    """Remove someone from the lab, unless a study would be left without an owner who can sign in."""
+    with _owners_alone(lab):
+        theirs = []
+        for study in lab.studies():
+            with suppress(SetupError):  # a damaged team has no owner to lose
+                if [each.id for each, role in members(study) if role == "owner" and each.password] == [account_id]:
+                    theirs.append(study.name)
+        if theirs:
+            raise Refusal(
+                f"Nobody was removed: a study needs an owner, and this is the only one of {', '.join(theirs)}. "
+                "Make someone else one first. On the Studies page, you can join as an owner yourself."
+            )
+        return accounts.remove(lab, by, account_id)
+
+
+def _owners_alone(lab: Lab) -> FileLock:
+    """Without it, two owners who leave at the same moment could each count on the other."""
+    return FileLock(lab.own / "owners.lock", timeout=30)

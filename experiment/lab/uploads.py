@@ -15,6 +15,7 @@ from experiment.lab.folders import StudyFolder
 from experiment.lab.records import Refusal
 from experiment.study import limits
 from experiment.study.examples import STUDY_FILE
+from iat.tables import listing
 
 _DEPTH = 8
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^/|(^|/)\.\.(/|$)|[. ](/|$)')
@@ -22,7 +23,7 @@ _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^/|(^|/)\.\.(/|$)|[. ](/|$)')
 _LITTER = re.compile(r"(^|/)(\.(?![./])|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 
 
-def take_uploads(study: StudyFolder, uploads: Iterable[tuple[str, IO[bytes]]]) -> int:
+def take_uploads(study: StudyFolder, who: str, uploads: Iterable[tuple[str, IO[bytes]]]) -> int:
     """Returns how many files were taken. A zip with a study file replaces the whole draft; all else is added to it."""
     study.own.mkdir(mode=0o700, exist_ok=True)
     with TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
@@ -44,7 +45,8 @@ def take_uploads(study: StudyFolder, uploads: Iterable[tuple[str, IO[bytes]]]) -
                 raise Refusal(f"Nothing was added: give the files in {upload} names of plain letters.") from None
             except (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
                 raise Refusal(f"Nothing was added: {upload} is damaged, or is no zip file.") from None
-        add_files(study, _placed(files, needs_study_file=not study.draft.exists()), afresh=afresh)
+        placed = _placed(files, needs_study_file=not study.draft.exists())
+        add_files(study, who, f"Uploaded {listing([name.as_posix() for name in placed], 3)}", placed, afresh=afresh)
     return len(files)
 
 

@@ -26,12 +26,15 @@ function setUpEditor(form) {
     }
   };
 
-  async function save() {
+  /** @param {HTMLElement | null} button */
+  async function send(button) {
     const sent = text.value;
     say("Saving…");
     try {
+      const body = new FormData(form);
+      if (button instanceof HTMLButtonElement && button.name) body.set(button.name, button.value);
       // A redirect is the sign-in page.
-      const response = await fetch(form.action, { method: "POST", body: new FormData(form), redirect: "error" });
+      const response = await fetch(form.action, { method: "POST", body, redirect: "error" });
       const reply = new DOMParser().parseFromString(await response.text(), "text/html");
       if (!reply.getElementById("editor")) throw new Error(reply.querySelector("main p")?.textContent ?? "");
       part(form, "#findings", HTMLElement).replaceChildren(...part(reply, "#findings", HTMLElement).childNodes);
@@ -43,6 +46,11 @@ function setUpEditor(form) {
       say(`Not saved, but your text is still here. ${cause || /** @type {Error} */ (error).message}`, true);
     }
   }
+
+  // One save at a time, since each must name the version that the one before it made.
+  let queue = Promise.resolve();
+  /** @param {HTMLElement | null} button */
+  const save = (button = null) => (queue = queue.then(() => send(button)));
 
   /** @param {number} line */
   function goTo(line) {
@@ -61,7 +69,7 @@ function setUpEditor(form) {
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    void save();
+    void save(event.submitter);
   });
   form.addEventListener("click", ({ target }) => {
     if (target instanceof HTMLElement && target.dataset.line) goTo(Number(target.dataset.line));

@@ -213,3 +213,57 @@ def test_the_editor_keeps_its_text_when_saving_fails(new_page, tmp_path):
         expect(page.locator("#saving")).to_have_text("Saved.")
         other.reload()
         expect(other.get_by_label("The study file")).to_have_value("# an hour's work")
+
+
+def test_a_stale_tab_overwrites_nothing_and_each_version_comes_back(new_page, tmp_path):
+    log = tmp_path / "server.log"
+    with Server(None, str(tmp_path / "lab"), verb="lab", log=log):
+        page = new_page()
+        page.goto(re.search(r"http://\S+/invitation/\S+", log.read_text())[0])
+        page.get_by_label("Your name").fill("Ada")
+        choose_password(page)
+        for name in ("first", "second"):
+            go(page, "Studies")
+            page.get_by_label("Short name").fill(name)
+            page.get_by_label("My own files.").check()
+            upload = {"name": "study.toml", "mimeType": "text/plain", "buffer": small_source().encode()}
+            page.get_by_label("Your own files").set_input_files(upload)
+            press(page, "Make the study")
+        stale = page.context.new_page()
+        stale.goto(page.url)
+        for tab, title in ((page, "Theirs"), (stale, "Mine")):
+            tab.get_by_label("The study file").fill(small_source(title=title))
+            tab.get_by_role("button", name="Save and check").dblclick(delay=150)
+            expect(tab.locator("#saving")).to_contain_text("Saved." if tab is page else "changed elsewhere")
+        with stale.expect_response(stale.url) as again:
+            stale.keyboard.press("Control+s")
+        assert again.value.status == 409
+        look(stale, "changed-elsewhere")
+        page.reload()
+        expect(page.get_by_label("The study file")).to_have_value(small_source(title="Theirs"))
+        press(stale, "Replace theirs with mine")
+        expect(stale.locator("#saving")).to_have_text("Saved.")
+
+        go(page, "Versions")
+        look(page, "versions")
+        go(page, "Version 2")
+        expect(page.locator("#changes .comes")).to_have_text('+title = "Theirs"')
+        look(page, "version")
+        press(page, "Bring back this version")
+        expect(page.get_by_label("The study file")).to_have_value(small_source(title="Theirs"))
+
+        go(page, "Go live")
+        page.get_by_label("first", exact=True).check()
+        look(page, "turning-away")
+        for box in page.locator("#launch [type=checkbox]").all():
+            box.check()
+        press(page, "Go live")
+        expect(page.get_by_role("status")).to_contain_text("The study is live.")
+        expect(page.get_by_label("first", exact=True)).to_be_checked()
+        (tmp_path / "lab" / "first").rename(tmp_path / "moved-out")
+        page.reload()
+        look(page, "unreachable")
+        page.get_by_label("first", exact=True).uncheck()
+        press(page, "Save the choice")
+        expect(page.get_by_role("status")).to_contain_text("Saved whom")
+        expect(page.locator("#unreachable")).to_have_count(0)

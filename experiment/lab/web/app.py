@@ -6,7 +6,19 @@ from flask_wtf import CSRFProtect
 from experiment.lab.apps import Apps
 from experiment.lab.folders import Lab
 from experiment.lab.hosting import cookie_name
-from experiment.lab.web import access, account, editing, launching, pages, people, strangers, studies, team, working
+from experiment.lab.web import (
+    access,
+    account,
+    editing,
+    history,
+    launching,
+    pages,
+    people,
+    strangers,
+    studies,
+    team,
+    working,
+)
 from experiment.web.app import configure_pages, plain_app
 from experiment.web.shared import add_headers
 
@@ -21,6 +33,6 @@ def lab_app(lab: Lab, apps: Apps) -> Flask:
     CSRFProtect(app).exempt(strangers.not_served)  # a participant's answer must get its 503, to be sent again
     app.after_request(add_headers)
     pages.set_up(app)
-    for module in (strangers, account, people, studies, editing, launching, working, team):
+    for module in (strangers, account, people, studies, editing, history, launching, working, team):
         app.register_blueprint(module.blueprint)
     return app

@@ -1,6 +1,6 @@
 """The editor of a study's draft, with what `biaslab check` says of it."""
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, g, request
 from flask.typing import ResponseReturnValue
 from zipstream import ZipStream
 
@@ -20,20 +20,23 @@ _HERE = "editing.show"
 @blueprint.get("")
 def show() -> str:
     ensure_draft(study(), apps())
-    return _editor(drafts.source_of(study()))
+    source = drafts.source_of(study())
+    return _editor(source, drafts.version_of(source))
 
 
 @blueprint.post("")
 def save() -> ResponseReturnValue:
-    """The reply has the text that was sent, whatever became of it."""
-    source, seen = request.form["source"].replace("\r\n", "\n").replace("\r", "\n"), request.form.get("version", "")
+    """The reply has the text that was sent. A refused one keeps its old version, so only `replace` overwrites."""
+    source = request.form["source"].replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+    seen = request.form.get("replace") or request.form.get("version", "")
     try:
-        drafts.save(study(), source, seen)
+        drafts.save(study(), g.account.name, source, seen)
     except Refusal as refusal:
-        return _editor(source, error=str(refusal)), 409
+        theirs = refusal.version if isinstance(refusal, drafts.ChangedElsewhere) else None
+        return _editor(source, request.form.get("version", ""), error=str(refusal), theirs=theirs), 409
     if drafts.version_of(source) != seen:
         log("Edited the study file")
-    return _editor(source, saved=True)
+    return _editor(source, drafts.version_of(source), saved=True)
 
 
 @blueprint.post("/upload")
@@ -41,17 +44,9 @@ def upload() -> ResponseReturnValue:
     on_refusal(_HERE)
     if not (files := uploads()):
         raise Refusal("Please choose the files.")
-    count = take_uploads(study(), files)
+    count = take_uploads(study(), g.account.name, files)
     log(f"Uploaded {count:,} {'file' if count == 1 else 'files'}")
-    return back_to(_HERE, f"Files added: {count:,}. The draft as it was before is kept, and can be put back below.")
-
-
-@blueprint.post("/undo")
-def undo() -> ResponseReturnValue:
-    on_refusal(_HERE)
-    drafts.swap_back(study())
-    log("Swapped the draft with the one that was set aside")
-    return back_to(_HERE, "The two drafts have changed places. To change them back, press the button again.")
+    return back_to(_HERE, f"Files added: {count:,}. The draft as it was before is kept under “Versions”.")
 
 
 @blueprint.get("/all.zip")
@@ -65,13 +60,12 @@ def reference() -> str:
     return page("reference", reference=reference_html())
 
 
-def _editor(source: str, **outcome: object) -> str:
+def _editor(source: str, version: str, **outcome: object) -> str:
     return page(
         "editor",
         source=source,
-        version=drafts.version_of(drafts.source_of(study())),
+        version=version,
         findings=drafts.findings(study()),
         files=list(drafts.files_in(study().draft.parent)),
-        can_swap=drafts.can_swap(study()),
         **outcome,
     )

@@ -8,7 +8,7 @@ from zipstream import ZipStream
 
 from experiment.lab import drafts
 from experiment.lab.apps import live_root
-from experiment.lab.earlier import earlier_studies, set_earlier_studies
+from experiment.lab.earlier import choose_earlier_studies, earlier_studies, unreachable
 from experiment.lab.launching import ensure_draft, publish, published
 from experiment.lab.records import Refusal
 from experiment.lab.teams import role_of
@@ -45,6 +45,7 @@ def show(refused: list[str] | None = None) -> str:
         promises=_PROMISES,
         others=_others(),
         earlier=earlier_studies(study()),
+        unreachable=unreachable(study(), apps()),
         refused=refused,
     )
 
@@ -52,6 +53,7 @@ def show(refused: list[str] | None = None) -> str:
 @blueprint.post("/launch")
 def go_live() -> ResponseReturnValue:
     on_refusal(_HERE)
+    _save_ticks()  # first, so that nobody gets in before they hold
     was_live = study().is_live
     if not was_live and _PROMISES.keys() - request.form.keys():
         raise Refusal("The study is not live yet: tick each box of the checklist.")
@@ -64,8 +66,7 @@ def go_live() -> ResponseReturnValue:
 
 @blueprint.post("/earlier")
 def earlier() -> ResponseReturnValue:
-    ticked = request.form.getlist("earlier")
-    set_earlier_studies(study(), g.account.name, [name for name in _others() if name in ticked])
+    _save_ticks()
     return back_to(_HERE, "Saved whom the study turns away.")
 
 
@@ -80,6 +81,11 @@ def preregistration() -> Response:
         archive.add(content, name)
     log("Downloaded the preregistration")
     return download("preregistration.zip", archive)
+
+
+def _save_ticks() -> None:
+    ticked, before = (set(request.form.getlist(name)) for name in ("earlier", "was_earlier"))
+    choose_earlier_studies(study(), g.account.name, (ticked - before).intersection(_others()), before - ticked)
 
 
 def _others() -> list[str]:

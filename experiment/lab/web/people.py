@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from experiment.lab import accounts
 from experiment.lab.accounts import LINK_DAYS, Account
 from experiment.lab.records import Refusal, read_log
+from experiment.lab.teams import remove_account
 from experiment.lab.web.pages import lab, on_refusal, page
 from experiment.lab.web.strangers import invitation_link
 from experiment.web.console.pages import back_to
@@ -49,5 +50,5 @@ def set_administrator(account_id: str) -> ResponseReturnValue:
 def remove(account_id: str) -> ResponseReturnValue:
     if "sure" not in request.form:
         raise Refusal("Nobody was removed: tick the box to confirm.")
-    account = accounts.remove(lab(), g.account, account_id)
+    account = remove_account(lab(), g.account, account_id)
     return back_to(_HERE, f"{account.name} is removed from the lab and all its studies, and is signed out.")

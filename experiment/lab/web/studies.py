@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from experiment.lab.apps import live_root, preview_root
 from experiment.lab.drafts import add_files
+from experiment.lab.earlier import forget_earlier_study
 from experiment.lab.folders import NAME_RULE, StudyFolder
 from experiment.lab.records import Refusal, append_to_log
 from experiment.lab.teams import role_of, set_role
@@ -41,7 +42,10 @@ def create() -> ResponseReturnValue:
             raise Refusal("Choose either an example or “My own files”, and with that the files.")
         made = lab().new_study(request.form.get("name", "").strip())
         try:
-            take_uploads(made, files) if files else add_files(made, files_of(example))
+            if files:
+                take_uploads(made, g.account.name, files)
+            else:
+                add_files(made, g.account.name, f"Started from the example {example}", files_of(example))
             append_to_log(made.log, g.account.name, f"Made the study from {'their own files' if files else example}")
             set_role(made, g.account, g.account, "owner")
         except BaseException:
@@ -69,7 +73,7 @@ def preview(rest: str) -> ResponseReturnValue:
 
 @blueprint.post("/studies/<study>/join")
 def join() -> ResponseReturnValue:
-    """For a study that was moved in, or whose owners have left. Its log shows it."""
+    """For a study that was moved in, or whose only owner is to be removed. Its log shows it."""
     set_role(study(), g.account, g.account, "owner")
     return back_to("team.show", "You are now an owner of this study.")
 
@@ -84,6 +88,7 @@ def delete() -> ResponseReturnValue:
     if job_of(study(), "rehearsal").status().is_under_way:
         raise Refusal("Nothing was deleted: wait for the rehearsal to end.")
     apps().drop(preview_root(study()))
+    forget_earlier_study(study(), g.account.name)
     shutil.rmtree(study().path)
     append_to_log(lab().log, g.account.name, f"Deleted the draft {study().name}")
     return back_to("studies.all", f"The draft {study().name} is deleted.")

@@ -101,8 +101,22 @@ def test_taking_an_owner_off_a_team_shuts_them_out_even_by_a_link_that_they_kept
 )
 def test_the_last_administrator_and_the_last_owner_stay(whole, path, fields, reason):
     whole.ada.make("one")
+    if "administrator" in reason:
+        whole.ada.invite("Bo", "one", "owner")
     assert reason in whole.ada.post(path.format(whole.ada.id), {"account": whole.ada.id, **fields}).text
     assert [whole.ada.get(page).status_code for page in ("/people", "/studies/one/file")] == [200, 200]
+
+
+def test_the_account_of_a_studys_only_owner_stays_until_it_has_another(whole):
+    whole.ada.post("/people", {"name": "Bo"})
+    bo = whole.member("Bo").accept(whole.ada.link)
+    bo.make("theirs")
+    bo.post("/studies/theirs/team/invite", {"name": "Never came", "role": "owner"})
+    remove = f"/people/{bo.id}/remove"
+    assert "the only one of theirs" in whole.ada.post(remove, {"sure": "on"}).text
+    assert bo.get("/studies/theirs/file").url.path == "/studies/theirs/file"
+    whole.ada.post("/studies/theirs/join")
+    assert "Bo is removed" in whole.ada.post(remove, {"sure": "on"}).text
 
 
 def test_the_command_makes_a_new_administrator_when_the_password_is_lost(whole):

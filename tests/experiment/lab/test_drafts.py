@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -12,7 +13,7 @@ from experiment.lab.lines import by_line
 from experiment.lab.records import Refusal
 from experiment.settings import Settings
 from experiment.simulation.browser import read_page
-from experiment.study import bundled_path
+from experiment.study import bundled_path, limits
 from experiment.study.examples import EXAMPLES, files_of
 from experiment.study.loading import BUNDLED
 from tests.studies import FILLED_IN, study_source
@@ -28,7 +29,7 @@ def study(tmp_path):
 
 
 def take(study, files):
-    return uploads.take_uploads(study, [(name, io.BytesIO(content)) for name, content in files.items()])
+    return uploads.take_uploads(study, "Ada", [(name, io.BytesIO(content)) for name, content in files.items()])
 
 
 def everything_in(folder):
@@ -132,14 +133,6 @@ def test_a_draft_that_is_downloaded_makes_the_same_study_again(whole):
     assert everything_in(whole.lab.study("two").draft.parent) == GRID
 
 
-def test_an_upload_over_the_study_file_can_be_undone_and_so_can_that(whole):
-    whole.ada.make("one")
-    whole.ada.post("/studies/one/file/upload", files={"old.toml": b"# last year's"})
-    for expected in (SOURCE, b"# last year's"):
-        whole.ada.post("/studies/one/file/undo")
-        assert whole.lab.study("one").draft.read_bytes() == expected
-
-
 def test_a_draft_can_be_deleted_but_not_a_live_study(whole):
     whole.ada.make("draft")
     whole.ada.launch("live")
@@ -152,14 +145,24 @@ def test_a_draft_can_be_deleted_but_not_a_live_study(whole):
     assert "Anew" in whole.ada.get("/preview/draft/draft").text
 
 
-def test_two_editors_do_not_overwrite_each_other_unawares(whole):
+def test_two_editors_do_not_overwrite_each_other_however_often_they_press_save(whole):
     whole.ada.make("one")
-    version = read_page(whole.ada.response.text).hidden["version"]
+    form = {"source": "# mine </textarea>", "version": read_page(whole.ada.response.text).hidden["version"]}
     whole.ada.edit("one", "# theirs\r\nformat = \r\n")
     assert 'data-line="2"' in whole.ada.text
-    refused = whole.ada.post("/studies/one/file", {"source": "# mine </textarea>", "version": version})
-    assert (refused.status_code, "# mine &lt;/textarea&gt;" in refused.text) == (409, True)
+    for source in ("a" * (limits.FILE_BYTES + 1), form["source"], form["source"]):
+        refused = whole.ada.post("/studies/one/file", form | {"source": source})
+        assert refused.status_code == 409
+        form["version"] = read_page(refused.text).hidden["version"]
+    assert "# mine &lt;/textarea&gt;" in refused.text
     assert drafts.source_of(whole.lab.study("one")) == "# theirs\nformat = \n"
+
+    replace = {"replace": re.search(r'name="replace" value="(\w+)"', refused.text)[1]}
+    whole.ada.edit("one", "# a third")
+    assert whole.ada.post("/studies/one/file", form | replace).status_code == 409
+    replace = {"replace": re.search(r'name="replace" value="(\w+)"', whole.ada.text)[1]}
+    assert whole.ada.post("/studies/one/file", form | replace).status_code == 200
+    assert drafts.source_of(whole.lab.study("one")) == form["source"]
 
 
 def test_participants_get_a_change_only_once_it_is_published_and_never_a_new_design(whole):

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from experiment.lab import apps
 from experiment.lab.folders import Lab
 from experiment.settings import DATABASE_FILE, Settings, SetupError
+from experiment.simulation.browser import read_page
 from experiment.simulation.remote import root_of
 from experiment.storage.database import db
 from experiment.storage.models import Participant
@@ -142,10 +143,35 @@ def test_people_who_took_an_earlier_study_are_turned_away_even_with_both_open(wh
     assert "CODE-closed" in both.answer(consent).html
     for name in ("early", "new"):
         assert "CODE-finished" in whole.person("second", name).take_part().html
+    midway = whole.person("second", "midway")
+    begun = midway.consent()
     whole.server.apps.drop_idle(0)
     shutil.rmtree(whole.lab.path / "first")
-    assert "CODE-finished" in whole.person("second", "later").take_part().html
+    later = whole.person("second", "later")
+    for _ in range(2):
+        assert later.browser.client.get("/", params=later.link(), follow_redirects=True).status_code == 503
+    assert "CODE-finished" in midway.carry_on(begun).html
     assert whole.ada.get("/s/second/console/log").text.count("first could not be opened") == 1
+    assert "No newcomer can start" in whole.ada.get("/studies/second/launch").text
+    assert "No newcomer" not in whole.ada.post("/studies/second/earlier", {"was_earlier": "first"}).text
+    assert "CODE-finished" in later.take_part().html
+
+
+def test_going_live_saves_the_ticks_and_an_older_page_drops_none(whole):
+    for name in ("first", "second"):
+        whole.ada.launch(name)
+        whole.person(name, f"of-{name}").consent()
+    for name in ("draft", "third"):
+        whole.ada.make(name)
+    seen = read_page(whole.ada.get("/studies/third/launch").text).hidden["hash"]
+    whole.ada.post("/studies/third/earlier", {"earlier": ["first", "draft"]})
+    ticks = dict.fromkeys(("previewed", "approved", "registered"), "on")
+    whole.ada.post("/studies/third/launch", {"hash": seen, "earlier": "second", **ticks})
+    whole.ada.post("/studies/draft/delete", {"sure": "on"})
+    for name in ("of-first", "of-second"):
+        person = whole.person("third", name)
+        assert "CODE-closed" in person.browser.open("/", person.link()).html
+    assert "CODE-finished" in whole.person("third", "new").take_part().html
 
 
 def test_a_studys_folder_is_not_taken_for_a_lab(whole, tmp_path):

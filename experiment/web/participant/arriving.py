@@ -147,13 +147,12 @@ def _check_link(ids: Ids) -> None:
 
 
 def _to_wave(participant: Participant, wave: int, ids: Ids) -> ResponseReturnValue:
-    """Each wave is a study of its own to the recruiter, so its link never leads straight to a later wave's code."""
+    """Lead someone who is at work back to it, and show anyone else the code of the wave whose link this is."""
     open_wave = PageName.parse(participant.step).wave
-    if open_wave <= wave:
+    at_work = participant.waves_finished < open_wave and not participant.screened_out
+    if open_wave <= wave or at_work:
         return _to_study()
-    unfinished = participant.waves_finished < open_wave and not participant.screened_out
-    may_withdraw = not participant.withdrawal_requested_at
-    return page("earlier_wave", unfinished=unfinished, may_withdraw=may_withdraw, **code_for(wave, ids.person))
+    return page("earlier_wave", may_withdraw=not participant.withdrawal_requested_at, **code_for(wave, ids.person))
 
 
 def _to_study() -> ResponseReturnValue:

@@ -123,12 +123,14 @@ def test_each_link_shows_its_own_waves_code(lab):
 
     ann = finish_two_waves(lab, ANN)
     assert (codes("/", 1), codes("/follow-up", 2)) == ({"CODE-finished"}, {"WAVE-2"})
-    assert "Go on with the later part" not in ann.page.html
     ann.wait(11)
-    assert (codes("/follow-up/3", 3), codes("/follow-up", 2), codes("/", 1)) == (set(), {"WAVE-2"}, {"CODE-finished"})
-    assert "Go on with the later part" in ann.page.html
-    ann.get("/study")
-    assert "cc=WAVE-3" in ann.go_to("finished").page.html
+    assert (codes("/follow-up/3", 3), codes("/", 1), bool(ann.page.step)) == (set(), set(), True)
+    ann.go_to("finished")
+    assert (codes("/", 1), codes("/follow-up", 2), codes("/follow-up/3", 3)) == (
+        {"CODE-finished"},
+        {"WAVE-2"},
+        {"WAVE-3"},
+    )
 
 
 def test_a_third_wave_has_its_own_draft_group_and_pay(lab, fake, run):

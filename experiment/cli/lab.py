@@ -30,6 +30,12 @@ from experiment.settings import LAB_FOLDER, Settings, SetupError
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Fill an empty DIR from such a file, and start nothing.",
 )
+@click.option(
+    "--withdrawals-from",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="With --restore: the lab's old folder, or a later backup of it. Whoever withdrew there is left out.",
+)
 def lab(
     folder: Path,
     host: str,
@@ -39,17 +45,22 @@ def lab(
     invite: bool,
     backup: Path | None,
     restore: Path | None,
+    withdrawals_from: tuple[Path, ...],
 ) -> None:
     """Serve every study in DIR, with accounts, and pages to write, rehearse, run and report on a study."""
     if sum(map(bool, (print_service, invite, backup, restore))) > 1:
         raise click.UsageError("Give only one of --print-service, --invite, --backup and --restore.")
+    if withdrawals_from and not restore:
+        raise click.UsageError("--withdrawals-from needs --restore.")
     if (invite or backup) and not (folder / LAB_FOLDER).is_dir():
         raise SetupError(f"There is no lab in {folder.resolve()}.")
     if backup:
         _tell(write_lab_backup(Lab(folder, Settings.from_environment()), backup), f"Wrote {backup}")
         return
     if restore:
-        _tell(restore_lab(folder, Settings.from_environment(), restore), f"Restored the lab in {folder}")
+        _tell(
+            restore_lab(folder, Settings.from_environment(), restore, withdrawals_from), f"Restored the lab in {folder}"
+        )
         return
     listening = Listening.at(host, port, domain)
     if print_service:

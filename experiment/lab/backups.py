@@ -4,10 +4,11 @@ The file has the paths of the lab's folder, with `NAME/backup.zip` in place of a
 """
 
 import json
+import os
 import subprocess
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from fnmatch import fnmatch
@@ -77,14 +78,18 @@ def write_lab_backup(lab: Lab, path: Path) -> Outcome:
     return outcome
 
 
-def restore_lab(folder: Path, settings: Settings, path: Path) -> Outcome:
-    """Fill an empty folder. The lab is built aside, and moved in once it is whole."""
+def restore_lab(folder: Path, settings: Settings, path: Path, withdrawals_from: Sequence[Path] = ()) -> Outcome:
+    """Fill an empty folder. The lab is built aside, and moved in once it is whole.
+
+    `withdrawals_from` are old folders or later backups of the lab. Whoever withdrew there is left out.
+    """
     if folder.is_dir() and (found := sorted(each.name for each in folder.iterdir() if each.name not in _NOT_THE_USERS)):
         raise SetupError(f"{folder} is not empty: it holds {found[0]}. Name a new folder.")
     with _reading(path):
         archive = ZipFile(path)
     with archive:
         made_at, live = _manifest(archive, path)
+        records = [*map(_checked, withdrawals_from), *_backups_beside(path)]
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         outcome = Outcome()
         with TemporaryDirectory(dir=folder, prefix=".unfinished-restore-") as scratch:
@@ -94,7 +99,7 @@ def restore_lab(folder: Path, settings: Settings, path: Path) -> Outcome:
                 study = StudyFolder(lab.path / name, lab)
                 study.path.mkdir(mode=0o700)
                 if is_live:
-                    _restore_data(archive, study, outcome)
+                    _restore_data(archive, study, records, outcome)
                 else:
                     outcome.lines.append(f"{name}: a draft.")
                 _unpack(archive, study.own, lab)
@@ -114,11 +119,13 @@ def _lasting_files(study: StudyFolder) -> Iterator[Path]:
             yield from filter(Path.is_file, [entry, *sorted(entry.rglob("*"))])
 
 
-def _run(command: str, file: Path, study: StudyFolder, outcome: Outcome, settings: Settings | None = None) -> None:
+def _run(
+    command: str, file: Path, study: StudyFolder, outcome: Outcome, *options: object, settings: Settings | None = None
+) -> None:
     """Run `biaslab backup` or `biaslab restore` for one study, and note what it says."""
     try:
         child = start_child(
-            "experiment.cli", command, file, settings=settings or study.settings, errors=subprocess.STDOUT
+            "experiment.cli", command, file, *options, settings=settings or study.settings, errors=subprocess.STDOUT
         )
         said, failed = child.communicate()[0].decode(errors="replace"), bool(child.returncode)
     except SetupError as error:
@@ -127,7 +134,7 @@ def _run(command: str, file: Path, study: StudyFolder, outcome: Outcome, setting
     outcome.incomplete += [study.name] * failed
 
 
-def _restore_data(archive: ZipFile, study: StudyFolder, outcome: Outcome) -> None:
+def _restore_data(archive: ZipFile, study: StudyFolder, records: Sequence[Path], outcome: Outcome) -> None:
     if f"{study.name}/{_DATA}" not in archive.namelist():
         mark_started(study.settings)  # or it would look like a draft that nobody has taken part in
         outcome.lines.append(f"{study.name}: it could not be opened when the backup was made, so it has no data.")
@@ -136,13 +143,46 @@ def _restore_data(archive: ZipFile, study: StudyFolder, outcome: Outcome) -> Non
     share_storage(study)
     settings, parts = study.settings, study.path / PARTS_FILE
     aside = parts.rename(study.lab.path / PARTS_FILE) if parts.exists() else None  # a restore needs an empty folder
-    data = Path(archive.extract(f"{study.name}/{_DATA}", study.lab.path.parent))
-    _run("restore", data, study, outcome, settings)
-    data.unlink()
+    member, options = f"{study.name}/{_DATA}", list[object]()
+    with TemporaryDirectory(dir=study.lab.path.parent) as temporary:
+        scratch = Path(temporary)
+        for record in records:
+            if record.is_dir():
+                options += ["--withdrawals-from", record.resolve() / study.name] * (record / study.name).is_dir()
+                continue
+            with _reading(record), ZipFile(record) as later:
+                if member in later.namelist():  # a restore reads the backups that lie beside its own
+                    Path(later.extract(member, scratch)).replace(scratch / f"{record.stem}.zip")
+        data = Path(archive.extract(member, scratch)).replace(scratch / "restored")
+        _run("restore", data, study, outcome, *options, settings=settings)
+    outcome.lines[-1] = outcome.lines[-1].replace(f"{scratch}{os.sep}", "")
     if not study.has_started:
         raise SetupError(f"The lab was not restored. {outcome.lines[-1]}")
     if aside:
         aside.rename(parts)
+
+
+def _checked(record: Path) -> Path:
+    if not record.is_dir():
+        _made_at(record)
+    elif not (record / LAB_FOLDER).is_dir():
+        raise SetupError(f"There is no lab in {record.resolve()}.")
+    return record
+
+
+def _backups_beside(path: Path) -> list[Path]:
+    """Return the newest backup of a lab in the same folder, unless it is this one."""
+    times = {}
+    for other in path.resolve().parent.glob("*.zip"):
+        with suppress(SetupError, OSError):
+            times[other] = _made_at(other)
+    newest = max(times, key=times.__getitem__, default=None)
+    return [newest] if newest and times[newest] > _made_at(path) else []
+
+
+def _made_at(path: Path) -> datetime:
+    with _reading(path), ZipFile(path) as archive:
+        return datetime.fromisoformat(json.loads(archive.read(_MANIFEST))["made_at"])
 
 
 def _unpack(archive: ZipFile, folder: Path, lab: Lab) -> None:

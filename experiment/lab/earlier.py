@@ -11,8 +11,8 @@ from pydantic import Field
 
 from experiment.common.refusals import TurnedAway
 from experiment.lab.apps import Apps, Broken
-from experiment.lab.folders import StudyFolder
-from experiment.lab.records import Record, append_to_log, read_log
+from experiment.lab.folders import Lab, StudyFolder
+from experiment.lab.records import Record, Refusal, append_to_log, read_log
 from experiment.operations.logs import reason
 from experiment.participants.enrolment import record_absence
 from experiment.participants.identity import by_recruiter_id, has_withdrawn
@@ -48,6 +48,16 @@ def forget_earlier_study(draft: StudyFolder, who: str) -> None:
         with suppress(SetupError):
             if draft.name in earlier_studies(study):
                 choose_earlier_studies(study, who, (), [draft.name])
+
+
+def refuse_awaited_name(lab: Lab, name: str) -> None:
+    """A new study must not pass for one that was moved out, or that one's participants would be let in."""
+    for study in lab.studies():
+        with suppress(SetupError):
+            if name in earlier_studies(study):
+                raise Refusal(
+                    f"Another study still turns away the participants of an earlier {name}. Choose another name."
+                )
 
 
 def unreachable(study: StudyFolder, apps: Apps) -> list[str]:

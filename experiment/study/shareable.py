@@ -45,7 +45,8 @@ def without_codes(study: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
 
 def for_the_public(study: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
     """As `without_codes`, and with no contact. Of the recruitment and the waves, only the keys named here get out."""
-    shared = without_codes(study, secrets) | {"contact": REMOVED}
+    shared = without_codes(study, secrets)
+    shared["contact"] = REMOVED
     shared["recruitment"] = _only(shared["recruitment"], _PUBLIC_RECRUITMENT)
     if shared.get("waves"):
         shared["waves"] = [_only(wave, _PUBLIC_WAVE) for wave in shared["waves"]]

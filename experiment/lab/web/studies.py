@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from experiment.lab.apps import live_root, preview_root
 from experiment.lab.drafts import add_files
-from experiment.lab.earlier import forget_earlier_study
+from experiment.lab.earlier import forget_earlier_study, refuse_awaited_name
 from experiment.lab.folders import NAME_RULE, StudyFolder
 from experiment.lab.records import Refusal, append_to_log
 from experiment.lab.teams import role_of, set_role
@@ -42,6 +42,7 @@ def create() -> ResponseReturnValue:
             raise Refusal("Choose either an example or “My own files”, and with that the files.")
         made = lab().new_study(request.form.get("name", "").strip())
         try:
+            refuse_awaited_name(lab(), made.name)
             if files:
                 take_uploads(made, g.account.name, files)
             else:

@@ -6,12 +6,16 @@ from experiment.common.manuscript.markdown import as_markdown
 from experiment.study.model import Study
 from experiment.study.plan import PLAN_FILE, plan_of
 from experiment.study.prose.preregistration import preregistration
+from experiment.study.secrets import Secrets
+from experiment.study.shareable import without_codes
+from experiment.study.stored import load_resolved
 
 
 def preregistration_files(study: Study, flags: Mapping[str, str]) -> dict[str, bytes]:
     from experiment.common.manuscript.word import as_word  # loads lxml, which a server can mostly do without
 
-    draft = preregistration(study, flags)
+    whole = study.model_dump(mode="json")
+    draft = preregistration(load_resolved(without_codes(whole, Secrets.of([whole], contact=False))), flags)
     return {
         "preregistration.md": as_markdown(draft),
         "preregistration.docx": as_word(draft),

@@ -8,6 +8,7 @@ from analysis.report.__main__ import main as report
 from experiment.export.public.files import write_public
 from experiment.study import parse_study, read_study
 from experiment.study.plan import Registered, deviations, plan_of, read_plan
+from experiment.study.prose.files import preregistration_files
 from experiment.study.secrets import Place, Secrets
 from experiment.study.shareable import for_the_public
 from tests.lab import read_csv
@@ -77,6 +78,8 @@ def test_no_file_quotes_a_secret_and_the_plan_and_the_report_still_hold(quoting,
     assert found_in(full, PAY) == []
     assert found_in(public, [*PAY, *WHO, "board@"]) == []
     assert json.loads((full / "study.json").read_text())["contact"] == CONTACT
+    draft = preregistration_files(read_study(path).study, {})["preregistration.md"].decode()
+    assert (registered.hash in draft, [each for each in PAY if each in draft]) == (True, [])
     results = []
     for folder in (full, public):
         study = parse_study((folder / "study.toml").read_text(), json.loads((folder / "study.json").read_text()))

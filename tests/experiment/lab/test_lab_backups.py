@@ -7,6 +7,8 @@ import pytest
 from experiment.lab import drafts
 from experiment.lab.dispatch import LabServer
 from experiment.lab.folders import Lab
+from experiment.operations.withdrawal import withdraw
+from experiment.participants.identity import by_recruiter_id
 from tests.server import run
 from tests.whole_lab import Member, small_source
 
@@ -65,6 +67,26 @@ def test_a_lab_comes_back_whole_from_its_backup(whole, tmp_path):
     whole.ada.publish("grid")
     ann = whole.person("grid", "ann")
     assert "CODE-closed" in ann.browser.open("/", ann.link()).html
+    whole.server.apps.drop_idle(0)
+
+
+@pytest.mark.parametrize("record", ["a backup beside it", "the folder, moved"])
+def test_whoever_has_withdrawn_since_the_backup_stays_out(whole, tmp_path, record):
+    whole.ada.launch("live")
+    for name in ("ann", "bob"):
+        whole.person("live", name).consent()
+    command(whole, whole.lab.path, "--backup", tmp_path / "monday.zip")
+    with whole.inside("live"):
+        withdraw(by_recruiter_id("ann").token)
+    if record == "a backup beside it":
+        command(whole, whole.lab.path, "--backup", tmp_path / "tuesday.zip")
+    whole.server.apps.drop_idle(0)
+    named = ["--withdrawals-from", whole.lab.path.rename(tmp_path / "moved")] * (record == "the folder, moved")
+    done = command(whole, tmp_path / "new", "--restore", tmp_path / "monday.zip", *named)
+    assert "Left out 1 who withdrew" in done.output
+    restored(whole, tmp_path / "new")
+    with whole.inside("live"):
+        assert [by_recruiter_id(name) is not None for name in ("ann", "bob")] == [False, True]
     whole.server.apps.drop_idle(0)
 
 

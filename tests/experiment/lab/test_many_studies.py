@@ -152,6 +152,7 @@ def test_people_who_took_an_earlier_study_are_turned_away_even_with_both_open(wh
         assert later.browser.client.get("/", params=later.link(), follow_redirects=True).status_code == 503
     assert "CODE-finished" in midway.carry_on(begun).html
     assert whole.ada.get("/s/second/console/log").text.count("first could not be opened") == 1
+    assert whole.ada.post("/studies", {"name": "first", "example": "age"}).status_code == 422
     assert "No newcomer can start" in whole.ada.get("/studies/second/launch").text
     assert "No newcomer" not in whole.ada.post("/studies/second/earlier", {"was_earlier": "first"}).text
     assert "CODE-finished" in later.take_part().html

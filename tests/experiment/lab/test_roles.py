@@ -86,10 +86,15 @@ def test_an_assistant_is_shown_no_outcome_and_an_analyst_no_identity(whole):
     page = re.search(r"/s/one/console/participants/\w+", members[ASSISTANT].get("/s/one/console/participants").text)[0]
     for telling in (f"the same as {RECRUITER_ID.upper()}.", f"({RECRUITER_ID}@email.prolific.com)"):
         assert "Nobody was excluded" in members[ASSISTANT].post(f"{page}/exclude", {"reason": telling}).text
+    members[OWNER].edit(
+        "one", study_source(SHORT | FILLED_IN | only("images") | {"recruitment.codes.closed": "N3WC0DE"})
+    )
+    members[OWNER].publish("one")
     shown = {role: "".join(walk(members[role]).values()) for role in TEAM}
     assert {role for role in TEAM if RECRUITER_ID in shown[role]} == {OWNER, ASSISTANT}
     assert {role for role in TEAM if "/uploads/" in shown[role]} == {OWNER}
     assert {role for role in TEAM if "export.zip" in shown[role]} == {OWNER, ANALYST}
+    assert {role for role in TEAM if "N3WC0DE" in shown[role]} == {OWNER, ASSISTANT}
     assert token not in shown[ANALYST]
     log = members[ANALYST].get("/s/one/console/log").text
     assert re.search(r"<td>assistant</td>\s*<td>Closed enrolment", log)

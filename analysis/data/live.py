@@ -26,6 +26,7 @@ from experiment.common.manuscript.word import as_word
 from experiment.settings import SetupError
 from experiment.study import Study, StudyError, bundled, parse_study
 from experiment.study import plan as registered
+from experiment.study.chance import against, neutral
 from experiment.study.iat import BriefIat, Iat, Sorting
 from experiment.study.kinds import Search, Show
 from experiment.study.prose.method import Method, method
@@ -225,6 +226,7 @@ def _outcomes(study: Study, measures: _Measures) -> list[Outcome]:
             each.equivalence_bound,
             measures[each.minus, each.wave] if each.minus else None,
             covariates(measure, each.before),
+            against(study, each),
         )
         for each in analysis.outcomes
     ]
@@ -242,7 +244,10 @@ def _outcomes(study: Study, measures: _Measures) -> list[Outcome]:
             key = re.sub(r"\W", "_", each.name)  # a pick is named after a value in the user's table
             taken = any(key == other for other, _, _ in named)
             named.append((f"{key}_{len(named) + 1}" if taken else key, each.name, each))
-    return outcomes + [Outcome(key, label, each, covariates=covariates(each)) for key, label, each in named]
+    return outcomes + [
+        Outcome(key, label, each, covariates=covariates(each), against=neutral(study, each.name, 1))
+        for key, label, each in named
+    ]
 
 
 def _contrasts(study: Study, factors: dict[str, Factor], baseline: str) -> list[Contrast]:

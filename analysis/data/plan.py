@@ -56,7 +56,10 @@ class Measure:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A number for each participant. `covariates` has its own `before` first, and then the study's."""
+    """A number for each participant. `covariates` has its own `before` first, and then the study's.
+
+    Its mean is tested against `against`, and not at all if that is None.
+    """
 
     id: str
     label: str
@@ -65,6 +68,7 @@ class Outcome:
     bound: float | None = None
     minus: Measure | None = None
     covariates: tuple[Measure, ...] = ()
+    against: float | None = None
 
     @property
     def column(self) -> str:
@@ -94,6 +98,10 @@ class Outcome:
         """The width of the range that it can take."""
         low, high = self.scale
         return max(-low, high) if self.absolute and low < 0 < high else high - low
+
+    @property
+    def against_text(self) -> str:
+        return f"{self.against:g}".replace("-", "−")
 
     @property
     def digits(self) -> int:
@@ -133,7 +141,7 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Comparison:
-    """An outcome in two groups or, with no contrast, against zero."""
+    """An outcome in two groups or, with no contrast, its mean against its `against`."""
 
     outcome: Outcome
     contrast: Contrast | None
@@ -154,7 +162,9 @@ class Comparison:
 
     @property
     def name(self) -> str:
-        return self.contrast.name if self.contrast else "Mean against 0"
+        if self.contrast:
+            return self.contrast.name
+        return "Mean" if self.outcome.against is None else f"Mean against {self.outcome.against_text}"
 
 
 @dataclass(frozen=True)

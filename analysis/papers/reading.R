@@ -118,10 +118,11 @@ flagged <- function(flag) vapply(strsplit(people$flags, " "), function(flags) fl
 
 # ---- The tests. Each is two-sided, and uses those who are `analysed` and have the outcome. ----
 
-result <- function(estimate, se, df, n) {
+result <- function(estimate, se, df, n, against = 0) {
   margin <- qt(0.975, df) * se
+  t <- (estimate - against) / se
   data.frame(
-    estimate = estimate, se = se, statistic = estimate / se, df = df, p = 2 * pt(-abs(estimate / se), df), n = n,
+    estimate = estimate, se = se, statistic = t, df = df, p = 2 * pt(-abs(t), df), n = n,
     ci_low = estimate - margin, ci_high = estimate + margin, row.names = NULL
   )
 }
@@ -134,10 +135,11 @@ or_empty <- function(test) {
   })
 }
 
-one_sample <- function(outcome) {
+# With `against` NA, the mean has an interval and no test.
+one_sample <- function(outcome, against) {
   y <- na.omit(outcome[analysed])
   test <- t.test(y)
-  result(mean(y), test$stderr, test$parameter, length(y))
+  result(mean(y), test$stderr, test$parameter, length(y), against)
 }
 
 welch <- function(outcome, first, second) {
@@ -157,6 +159,17 @@ varying_in_both <- function(columns, z) {
   x <- do.call(cbind, lapply(columns, function(each) qr.Q(qr(each))))
   constant <- lapply(0:1, function(group) null_space(centred(x[z == group, , drop = FALSE])))
   x %*% null_space(t(do.call(cbind, constant)))
+}
+
+# Bell and McCaffrey's (2002) degrees of freedom for a coefficient's HC2 error, as clubSandwich::coef_test gives them.
+degrees <- function(fit, name) {
+  kept <- seq_len(fit$rank)
+  basis <- qr.Q(fit$qr)[, kept, drop = FALSE]
+  place <- match(name, colnames(fit$qr$qr))
+  weight <- c(basis %*% solve(qr.R(fit$qr)[kept, kept])[place, ])
+  leverage <- rowSums(basis^2)
+  share <- ifelse(1 - leverage < 1e-7, 0, weight^2 / (1 - leverage))
+  sum(share * (1 - leverage))^2 / (sum(share^2 * (1 - 2 * leverage)) + sum(crossprod(basis, basis * share)^2))
 }
 
 # Lin (2013). A missing number takes the mean, and a missing category is one of its own.
@@ -181,5 +194,5 @@ adjusted <- function(outcome, first, second, covariates) {
   # There is no test if the estimate rests mostly on such rows, whose errors are unknown.
   weight <- qr.coef(fit$qr, outer(seq_along(y), which(1 - hatvalues(fit) < 1e-7), "==") * 1)["z", ]
   if (sum(weight^2) >= summary(fit)$cov.unscaled["z", "z"] / 2) se <- NA
-  result(coef(fit)["z"], se, df.residual(fit), length(y))
+  result(coef(fit)["z"], se, degrees(fit, "z"), length(y))
 }

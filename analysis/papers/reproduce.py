@@ -63,7 +63,7 @@ def _rules(plan: Plan) -> Iterator[str]:
 def _test(plan: Plan, comparison: Comparison) -> str:
     outcome, contrast = comparison.outcome, comparison.contrast
     if not contrast:
-        return f"one_sample(outcome_{outcome.id})"
+        return f"one_sample(outcome_{outcome.id}, against = {'NA' if outcome.against is None else outcome.against})"
     groups = f"outcome_{outcome.id}, first = {_texts(contrast.first)}, second = {_texts(contrast.second)}"
     if not outcome.covariates:
         return f"welch({groups})"

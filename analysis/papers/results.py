@@ -41,21 +41,27 @@ def _paragraph(findings: Findings, planned: Planned) -> manuscript.Entry:
     name += " (exploratory, since the plan did not have this test in this form)" * (
         planned.comparison not in findings.data.plan.planned
     )
+    if not contrast and outcome.against is None:
+        spread = _spread(findings.data.people[outcome.column].dropna(), digits)
+        return manuscript.Entry(name, f"The mean ({spread}) was not tested: the plan has no value to compare it with.")
     if isnan(test.p):
         return manuscript.Entry(name, f"This test could not be computed from these data (n = {test.n}).")
     interval = apa.interval(test.ci_low, test.ci_high, digits)
     evidence = f"95% CI {interval}, {apa.statistic('t', test.statistic, test.df)}, {apa.p(test.p)}"
     evidence += f", Holm-adjusted {apa.p(planned.result.p)}" * (len(findings.planned) > 1)
     significant = planned.result.p < 0.05
-    if not contrast:
+    if not contrast and outcome.against is not None:
         verdict = (
-            f"significantly {'above' if test.estimate > 0 else 'below'}"
+            f"significantly {'above' if test.statistic > 0 else 'below'}"
             if significant
             else "not significantly different from"
         )
         scores = findings.data.people[outcome.column].dropna()
-        size = f"Cohen's d = {apa.number(scores.mean() / scores.std())}"
-        return manuscript.Entry(name, f"The mean ({_spread(scores, digits)}) was {verdict} zero, {evidence}; {size}.")
+        size = f"Cohen's d = {apa.number((scores.mean() - outcome.against) / scores.std())}"
+        return manuscript.Entry(
+            name, f"The mean ({_spread(scores, digits)}) was {verdict} {outcome.against_text}, {evidence}; {size}."
+        )
+    assert contrast
     groups = zip(contrast.labels, split(findings.data.people, outcome.column, contrast), strict=True)
     first, second = (f"{label} ({_spread(values, digits)})" for label, values in groups)
     adjusted = planned.comparison.method == "adjusted"

@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.data.dataset import Dataset, within
 from analysis.data.plan import Comparison, Outcome, Plan
 from analysis.page import apa
-from analysis.report.planned import covariates_of, main_test
+from analysis.report.planned import covariates_of, effect
 from analysis.stats.groups import varies
 from analysis.stats.linear import filled
 from analysis.stats.mixed import NotFittedError, fit_crossed
@@ -45,7 +45,7 @@ class Assumptions:
 
     plan: Plan
     values: dict[str, Value] = field(default_factory=dict)
-    means: dict[tuple[str, str], float] = field(default_factory=dict)  # by outcome and condition
+    means: dict[tuple[str, str], float] = field(default_factory=dict)  # by outcome and condition; 0 is no effect
     effect_origins: dict[str, str] = field(default_factory=dict)  # by comparison
 
     def __getitem__(self, name: str) -> float:
@@ -99,6 +99,8 @@ def assume(plan: Plan, stated: Mapping[str, float], effects: Mapping[str, float]
     """Gather the assumptions. A stated value overrides the pilot's, and the pilot's overrides a guess."""
     if not plan.primary:
         raise AssumptionError("the study file names no primary test, so there is nothing to find the power of")
+    if lacking := [test.id for test in plan.primary if not test.contrast and test.outcome.against is None]:
+        raise AssumptionError(f"the outcome {lacking[0]} needs `against`: the value that its mean is tested against")
     assumptions = Assumptions(plan)
     values = assumptions.values
     values["dropout"] = Value(_GUESSES["dropout"], "the paper" if plan.paper else GUESS)
@@ -196,7 +198,7 @@ def _sds_of_rounds(pilot: Dataset, outcome: Outcome, sd: float) -> dict[str, flo
         fit = fit_crossed(pilot.rounds, outcome.column)
     except NotFittedError as error:
         raise AssumptionError(f"the mixed model of the pilot's {outcome.label} {error}") from None
-    return dict(zip(_SD_GUESSES, (fit.sd_participant, fit.sd_item, fit.sd_residual), strict=True))
+    return dict(zip(_SD_GUESSES, (*fit.sd_participant, fit.sd_item, *fit.sd_residual), strict=True))
 
 
 def _set_effects(assumptions: Assumptions, effects: Mapping[str, float], pilot: Dataset | None) -> None:
@@ -219,7 +221,7 @@ def _set_effects(assumptions: Assumptions, effects: Mapping[str, float], pilot: 
             origin = STATED
         elif pilot and _has(pilot, outcome):
             _means_of_pilot(assumptions, pilot, test)
-            seen = main_test(pilot.people, test)
+            seen = effect(pilot.people, test)
             origin = f"{PILOT}, 95% CI {apa.interval(seen.ci_low, seen.ci_high, outcome.digits)}"
         elif outcome.bound and not (effects or pilot):
             assumptions.means |= {(outcome.id, each): outcome.bound for each in raised[outcome.id]}
@@ -227,7 +229,7 @@ def _set_effects(assumptions: Assumptions, effects: Mapping[str, float], pilot: 
         else:
             origin = "none stated"
         assumptions.effect_origins[test.id] = origin
-        most = outcome.span if test.contrast else max(map(abs, outcome.scale))
+        most = outcome.span if test.contrast else max(abs(end - (outcome.against or 0)) for end in outcome.scale)
         if abs(assumptions.effect(test)) > most:
             raise AssumptionError(f"an effect on {outcome.id} is in its own units, so it is at most {most:g}")
 
@@ -239,6 +241,8 @@ def _means_of_pilot(assumptions: Assumptions, pilot: Dataset, test: Comparison) 
     if test.method == "adjusted":
         design = pd.concat([covariates, pd.get_dummies(people["condition"], dtype=float)], axis=1)
         scores = scores - covariates.to_numpy() @ np.linalg.lstsq(design, scores)[0][: covariates.shape[1]]
+    if not test.contrast:
+        scores = scores - (test.outcome.against or 0)
     means = scores.groupby(people["condition"]).mean()
     for group in assumptions.groups(test):
         own = means.reindex(group)

@@ -141,10 +141,15 @@ def _t_test(groups: list[Floats], slopes: int) -> tuple[Floats, Floats]:
         se, df = welch_error(variances[0], sizes[0], variances[1], sizes[1])
         return (means[0] - means[1]) / se, df
     everyone = sizes[0] + sizes[1]
-    inflated = (
-        v / n * (1 + (1 - n / everyone) * slopes / (n - slopes - 2)) for v, n in zip(variances, sizes, strict=True)
+    costs = [(1 - n / everyone) * slopes / (n - slopes - 2) for n in sizes]
+    shares = [(1 + cost) / n for cost, n in zip(costs, sizes, strict=True)]
+    # Bell and McCaffrey's degrees of freedom also fall as the slopes make people's weights uneven.
+    uncertain = (
+        share**2 * (1 / (n - 1 - slopes) + (4 * cost + 2 * cost**2) / (1 + cost) ** 2 / n)
+        for share, cost, n in zip(shares, costs, sizes, strict=True)
     )
-    return (means[0] - means[1]) / np.sqrt(sum(inflated)), everyone - 2 - 2 * slopes
+    se = np.sqrt(variances[0] * shares[0] + variances[1] * shares[1])
+    return (means[0] - means[1]) / se, (shares[0] + shares[1]) ** 2 / sum(uncertain)
 
 
 def _recruit(

@@ -9,15 +9,15 @@ from analysis.data.plan import Comparison, Contrast, Outcome
 from analysis.page import Result
 from analysis.report import planned, quality
 from analysis.report.models import Model, fit_models
-from analysis.report.planned import Fitted, Named
+from analysis.report.planned import Named
 from analysis.report.published import published_tests
+from analysis.report.regressions import Fitted, regression
 from analysis.report.samples import samples
 from analysis.stats import balance
 from analysis.stats.agreement import Agreement
 from analysis.stats.groups import equivalence, hedges_g, holm, welch
 from analysis.stats.linear import Moderation
-from analysis.stats.mixed import MixedFit, NotFittedError, fit_crossed
-from analysis.stats.permutation import permutation_test
+from analysis.stats.mixed import MixedFit, NotFittedError
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Findings:
     models: list[Model]  # the paper's
     regressions: dict[str, Fitted]  # the study file's, by id
     moderations: dict[str, Moderation]  # by OUTCOME.CONTRAST.MEASURE
-    mixed: dict[str, MixedFit | NotFittedError]  # by outcome
+    mixed: dict[str, MixedFit | NotFittedError]  # by OUTCOME.CONTRAST
     agreements: dict[str, Agreement]  # by `Coded.id`
 
     def of(self, method: str, comparison: Comparison) -> Result:
@@ -55,24 +55,25 @@ class Findings:
 
 def analyse(data: Dataset, seed: int) -> Findings:
     plan = data.plan
-    models, mixed, agreements = list(fit_models(data)), _mixed_models(data), quality.agreements(data)
-    regressions = {model.id: planned.regression(data, model) for model in plan.regressions}
+    models, agreements = list(fit_models(data)), quality.agreements(data)
+    regressions = {model.id: regression(data, model) for model in plan.regressions}
     pairs = [(outcome, contrast) for outcome in plan.outcomes for contrast in plan.contrasts]
     moderations = {
         f"{outcome.id}.{contrast.id}.{moderator.name}": planned.moderated(data.people, outcome, contrast, moderator)
         for outcome, contrast in pairs
         for moderator in plan.moderators_of(outcome)
     }
+    mixed = {f"{each.id}.{contrast.id}": planned.mixed(data, each, contrast) for each, contrast in pairs if each.rounds}
     named = [
         *_primary(data),
         *published_tests(data),
         *((model.id, model.result) for model in models),
         *(row for outcome, contrast in pairs for row in _by_participant(data, outcome, contrast, seed)),
-        *_against_zero(data),
+        *_equivalent_means(data),
         *planned.of_outcomes(data),
         *((f"moderation.{key}", found.test) for key, found in moderations.items()),
         *((f"model.{key}.{term}", result) for key, fit in regressions.items() for term, result in fit.terms.items()),
-        *_mixed_contrasts(data, mixed),
+        *((f"mixed.{key}", fit.test if isinstance(fit, MixedFit) else Result()) for key, fit in mixed.items()),
         *_sample(data, seed),
         *quality.sorting_tasks(data),
         *quality.scales(data),
@@ -101,12 +102,7 @@ def _by_participant(data: Dataset, outcome: Outcome, contrast: Contrast, seed: i
     if outcome.covariates:
         yield f"adjusted.{comparison.id}", main
     yield f"hedges_g.{comparison.id}", hedges_g(first, second)
-    both = within(data.people, *contrast.conditions)
-    # People swap only with those who share their block and their levels of the other factors.
-    others = [factor.column for factor in data.plan.factors if factor.id != contrast.factor]
-    strata = both.groupby(["block", *others], dropna=False).ngroup()
-    flags = both["condition"].isin(contrast.first)
-    yield f"permutation.{comparison.id}", permutation_test(both[outcome.column], flags, strata, seed)
+    yield f"permutation.{comparison.id}", planned.permuted(data, outcome, contrast, seed)
     if outcome.bound:
         yield f"equivalence.{comparison.id}", equivalence(main, outcome.bound)
     if data.fieldwork:
@@ -116,29 +112,12 @@ def _by_participant(data: Dataset, outcome: Outcome, contrast: Contrast, seed: i
         yield f"lee_upper.{comparison.id}", Result(estimate=high, n=test.n)
 
 
-def _against_zero(data: Dataset) -> Named:
-    """With one condition, it is an outcome's mean that may be too small to matter."""
+def _equivalent_means(data: Dataset) -> Named:
+    """With one condition, it is an outcome's distance from its `against` that may be too small to matter."""
     for outcome in data.plan.outcomes:
         if outcome.bound and len(data.plan.conditions) == 1:
-            test = planned.main_test(data.people, Comparison(outcome, None))
+            test = planned.effect(data.people, Comparison(outcome, None))
             yield f"equivalence.{outcome.id}", equivalence(test, outcome.bound)
-
-
-def _mixed_models(data: Dataset) -> dict[str, MixedFit | NotFittedError]:
-    fits: dict[str, MixedFit | NotFittedError] = {}
-    for outcome in (each for each in data.plan.outcomes if each.rounds and data.plan.contrasts):
-        try:
-            fits[outcome.id] = fit_crossed(data.rounds, outcome.column)
-        except NotFittedError as error:
-            fits[outcome.id] = error
-    return fits
-
-
-def _mixed_contrasts(data: Dataset, fits: dict[str, MixedFit | NotFittedError]) -> Named:
-    for outcome, fit in fits.items():
-        for contrast in data.plan.contrasts:
-            result = fit.contrast(contrast.first, contrast.second) if isinstance(fit, MixedFit) else Result()
-            yield f"mixed.{outcome}.{contrast.id}", result
 
 
 def _sample(data: Dataset, seed: int) -> Named:

@@ -6,7 +6,7 @@ from analysis.data.dataset import Dataset, split, within
 from analysis.data.plan import Contrast, Outcome
 from analysis.page import Result
 from analysis.report.planned import Named
-from analysis.stats.correlation import kendall, pearson
+from analysis.stats.correlation import kendall, pearson, robust_pearson
 from analysis.stats.groups import rank_sum, signed_rank, welch
 
 
@@ -24,11 +24,11 @@ def published_tests(data: Dataset) -> Named:
             yield f"implicit_welch.{contrast.id}", welch(*split(data.people, "d", contrast))
     if plan.explicit and plan.implicit:
         rounds, people = ratings_with_d(data, plan.explicit)
-        yield "explicit_and_implicit.by_participant", pearson(people["explicit"], people["d"])
+        yield "explicit_and_implicit.by_participant", robust_pearson(people["explicit"], people["d"])
         yield "explicit_and_implicit.trend_by_rating", kendall(rounds["explicit"], rounds["d"])
     if plan.follow_up:
         main = within(data.people, *plan.main)
-        yield "retest.correlation", pearson(main["d"], main["d_follow_up"])
+        yield "retest.correlation", robust_pearson(main["d"], main["d_follow_up"])
         for contrast in plan.contrasts:
             yield f"follow_up_welch.{contrast.id}", welch(*split(data.people, "d_follow_up", contrast))
 

@@ -1,16 +1,37 @@
 """Pearson's and Kendall's correlations. Pairs that lack either value are dropped."""
 
-from math import copysign, inf, sqrt
+from dataclasses import replace
+from math import asinh, atanh, copysign, inf, isnan, sqrt, tanh
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
 from analysis.page import Result
 from analysis.stats.groups import Floats, varies
+from analysis.stats.regression import least_squares
+
+
+def robust_pearson(first: ArrayLike, second: ArrayLike) -> Result:
+    """Pearson's r, with the HC2 test of the slope of the second on the first, which allows for unequal variances.
+
+    The interval lies around Fisher's z, with the slope's margin in place of the usual one. So it leaves out 0 exactly
+    when the test rejects, and for normal scores is about the usual interval.
+    """
+    x, y = _complete(first, second)
+    if len(x) < 3 or not (varies(x) and varies(y)):
+        return Result(n=len(x))
+    r = float(np.corrcoef(x, y)[0, 1])
+    slope = least_squares(pd.Series(y), pd.DataFrame({"x": x})).term("x")
+    if isnan(slope.p):
+        return Result(estimate=r, n=len(x))
+    margin = asinh((slope.ci_high - slope.estimate) * x.std() / (y - slope.estimate * x).std())
+    return replace(slope, estimate=r, se=np.nan, ci_low=tanh(atanh(r) - margin), ci_high=tanh(atanh(r) + margin))
 
 
 def pearson(first: ArrayLike, second: ArrayLike) -> Result:
+    """Pearson's r with its usual test, as the paper has it over items."""
     x, y = _complete(first, second)
     if len(x) < 3 or not (varies(x) and varies(y)):
         return Result(n=len(x))

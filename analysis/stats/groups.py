@@ -1,5 +1,6 @@
 """Comparing two groups. Every test is two-sided, and a difference is the first minus the second."""
 
+from dataclasses import replace
 from math import exp, isnan, lgamma, sqrt
 
 import numpy as np
@@ -29,12 +30,14 @@ def t_result(estimate: float, se: float, df: float, n: int) -> Result:
     return Result("", estimate, se, t, float(p), n, float(estimate - margin), float(estimate + margin), df)
 
 
-def one_sample(values: ArrayLike) -> Result:
-    """The t test of a mean against zero."""
+def one_sample(values: ArrayLike, against: float | None) -> Result:
+    """A mean with its interval, and its t test if there is a value to test it against."""
     a = present(values)
     if not varies(a):
         return Result(estimate=float(a.mean()), n=len(a)) if len(a) else Result()
-    return t_result(float(a.mean()), float(stats.sem(a)), len(a) - 1, len(a))
+    mean = t_result(float(a.mean()), float(stats.sem(a)), len(a) - 1, len(a))
+    test = Result() if against is None else t_result(mean.estimate - against, mean.se, mean.df, mean.n)
+    return replace(mean, statistic=test.statistic, p=test.p)
 
 
 def welch(first: ArrayLike, second: ArrayLike) -> Result:

@@ -100,14 +100,12 @@ class Moderation:
     test: Result
     effects: Mapping[str | float, Result] = field(default_factory=dict)
     left_out: Sequence[str] = ()
-    smallest: int = 0  # of the groups, within a category if there are any
 
 
 def moderation(outcome: pd.Series, first: pd.Series, moderator: pd.Series) -> Moderation:
     """Fit outcome ~ group * moderator with HC2 errors, over those who have both."""
     rows = pd.DataFrame({"y": outcome, "first": first, "m": moderator}).dropna()
     categorical, left_out = isinstance(moderator.dtype, pd.CategoricalDtype), []
-    fewest = pd.Series([rows["first"].sum(), (~rows["first"]).sum()])
     if categorical:
         flags = rows.groupby("m", observed=True)["first"]
         fewest = flags.sum().clip(upper=flags.size() - flags.sum())
@@ -124,4 +122,4 @@ def moderation(outcome: pd.Series, first: pd.Series, moderator: pd.Series) -> Mo
         mean, sd = rows["m"].mean(), rows["m"].std()
         at = {value: {"first:m": value} for value in (mean - sd, mean, mean + sd) if sd > 0}
     effects = {key: fit.combination({"first": 1} | weights) for key, weights in at.items()}
-    return Moderation(test, effects, left_out, int(min(fewest, default=0)))
+    return Moderation(test, effects, left_out)

@@ -1,8 +1,10 @@
-"""The mixed model outcome ~ condition + (1 | participant) + (1 | item), by restricted maximum likelihood (REML).
+"""The mixed model of single answers, with participants and items crossed, by restricted maximum likelihood (REML).
 
-statsmodels can cross two random effects only as one group with a column for each participant, which takes minutes
-at a study's size. Here the participants are integrated out in closed form, which leaves one matrix with a row for
-each item and condition.
+For a contrast it is outcome ~ condition + (1 | participant) + (1 + contrast || item), and each of the two groups has
+its own variance between participants and its own residual variance.
+
+Neither statsmodels nor mixedlm estimates a residual variance for each group. Here the participants are integrated out
+in closed form, which leaves one matrix with a row for each condition, item and slope.
 """
 
 from collections.abc import Collection
@@ -16,10 +18,11 @@ from scipy import linalg, optimize, sparse
 from analysis.page import Result
 from analysis.stats.groups import Floats, t_result, varies
 
-MAX_EVALUATIONS = 1_000
+MAX_ITERATIONS = 200
 MAX_ITEMS = 1_000
-# Past this ratio of a random effect's SD to the residual's, the likelihood has no maximum: the fit is exact.
-_MAX_RATIO = 1_000
+# Below this share of the outcome's SD, a residual SD is on its way to 0: the likelihood has no maximum.
+_EXACT = 1e-4
+_STEP = 1e-5  # of the differences that give second derivatives
 
 
 class NotFittedError(Exception):
@@ -28,81 +31,131 @@ class NotFittedError(Exception):
 
 @dataclass(frozen=True)
 class MixedFit:
-    conditions: list[str]
-    sizes: Floats
-    means: Floats
-    covariance: Floats
-    sd_participant: float
+    """`sd_participant` and `sd_residual` have a value for each group. With one group there is no slope and no test."""
+
+    test: Result
+    sd_participant: tuple[float, ...]
+    sd_residual: tuple[float, ...]
     sd_item: float
-    sd_residual: float
-    rows: int
-    participants: int
-
-    def contrast(self, first: Collection[str], second: Collection[str]) -> Result:
-        """Test the difference between two groups of conditions, each condition weighted by its participants.
-
-        The degrees of freedom are participants minus conditions.
-        """
-        a, b = (self.sizes * [name in group for name in self.conditions] for group in (first, second))
-        if not (a.any() and b.any()):
-            return Result(n=self.rows)
-        weights = a / a.sum() - b / b.sum()
-        se = sqrt(weights @ self.covariance @ weights)
-        return t_result(float(weights @ self.means), se, self.participants - len(self.conditions), self.rows)
+    sd_slope: float = 0
 
 
-def fit_crossed(rows: pd.DataFrame, outcome: str) -> MixedFit:
-    """Fit the column `outcome` from the columns participant, item and condition."""
+def fit_crossed(rows: pd.DataFrame, outcome: str, first: Collection[str] = ()) -> MixedFit:
+    """Fit the column `outcome` from the columns participant, item and condition.
+
+    The conditions in `first` are tested against the rest, each weighted by its participants, with Satterthwaite's
+    degrees of freedom. Without `first`, everyone is in one group.
+    """
     rows = rows[[outcome, "participant", "item", "condition"]].dropna()
-    y = rows[outcome].to_numpy(dtype=float)
-    people, items, conditions = (_indicators(rows[name]) for name in ("participant", "item", "condition"))
-    n, n_people, n_items, n_conditions = len(y), people.shape[1], items.shape[1], conditions.shape[1]
-    if n_people <= n_conditions or n_items < 2 or n < n_people + n_items or not varies(y):
+    group = (~rows["condition"].isin(first)).to_numpy(dtype=int) if first else np.zeros(len(rows), dtype=int)
+    groups = [rows[group == number] for number in range(2 if first else 1)]
+    people, items = rows["participant"].nunique(), rows["item"].nunique()
+    enough = all(
+        each["participant"].nunique() > each["condition"].nunique() and varies(each[outcome].to_numpy(dtype=float))
+        for each in groups
+    )
+    if not enough or items < 2 or len(rows) < people + items * len(groups):
         raise NotFittedError("is waiting for varied ratings of several items, from several participants in a condition")
-    if n_items > MAX_ITEMS:
+    if items > MAX_ITEMS:
         raise NotFittedError(f"was not fitted, since it takes at most {MAX_ITEMS:,} items")
 
-    columns = sparse.hstack([items, conditions, sparse.csr_array(((y - y.mean()) / y.std())[:, None])], format="csr")
-    products = (columns.T @ columns).toarray()
-    # Participants with the same number of rounds are shrunk alike, so their totals need multiplying only once.
-    totals, rounds = (people.T @ columns).tocsr(), people.sum(axis=0)
-    sizes, counts = np.unique(rounds, return_counts=True)
-    between = np.array([(totals[rounds == size].T @ totals[rounds == size]).toarray() for size in sizes])
-    is_item = np.arange(columns.shape[1]) < n_items
+    model = _Model(rows, outcome, group)
+    sds = model.maximise()
+    participant, residual, item = (tuple(map(float, each)) for each in sds.reshape(3, -1) * model.unit)
+    return MixedFit(model.test(sds) if first else Result(n=len(rows)), participant, residual, *item)
 
-    def factor(ratios: Floats) -> Floats:
-        person, item = ratios
-        scale = np.where(is_item, item, 1.0)
-        within = products - np.einsum("k,kij->ij", person**2 / (1 + person**2 * sizes), between)
-        return np.asarray(linalg.cholesky(within * np.outer(scale, scale) + np.diag(is_item)))
 
-    def deviance(ratios: Floats) -> float:
+class _Model:
+    """The REML deviance as a function of the SDs: each group's participants', each group's residual, the items', and
+    the slopes'. The outcome is standardised, and the deviance is even in each SD, so an SD of 0 needs no boundary.
+
+    Given the items, the rows fall into independent strata with one variance each: the deviations from a person's own
+    mean in each group, and the means of those in a group who have the same number of rounds.
+    """
+
+    def __init__(self, rows: pd.DataFrame, outcome: str, group: np.ndarray) -> None:
+        y, count = rows[outcome].to_numpy(dtype=float), group.max() + 1
+        people, items, conditions = (_indicators(rows[name]) for name in ("participant", "item", "condition"))
+        self.n, self.unit, self.groups = len(y), float(y.std()), count
+        random = [items, sparse.diags_array(0.5 - group) @ items][:count]
+        scores = sparse.csr_array(((y - y.mean()) / self.unit)[:, None])
+        columns = sparse.hstack([*random, conditions, scores], format="csr")
+        self.size, self.random = columns.shape[1], count * items.shape[1]
+
+        rounds = people.sum(axis=0)
+        group_of = (people.T @ group / rounds).round()
+        means = (sparse.diags_array(rounds**-0.5) @ people.T @ columns).tocsr()
+        products, self.counts, loadings, own = [], [], [], np.eye(3 * count)
+        for number in range(count):
+            members = group_of == number
+            products.append(_products(columns[group == number]) - _products(means[members]))
+            self.counts.append(rounds[members].sum() - members.sum())
+            loadings.append(own[count + number])
+            for size in np.unique(rounds[members]):
+                products.append(_products(means[members & (rounds == size)]))
+                self.counts.append((members & (rounds == size)).sum())
+                loadings.append(own[count + number] + size * own[number])
+        self.products, self.loadings = sparse.vstack(products, format="csr"), np.array(loadings)
+
+        is_in = ((people.T @ conditions) > 0).toarray()
+        shares = [is_in[group_of == number].mean(axis=0) for number in range(count)]
+        self.contrast = np.concatenate([np.zeros(self.random), shares[0] - shares[-1]])
+
+    def _solve(self, sds: Floats) -> tuple[float, Floats, float, float]:
+        """The deviance, its gradient, and the contrast's estimate and variance."""
+        variances, random = self.loadings @ sds**2, self.random
+        whole = (self.products.T @ (1 / variances)).reshape(self.size, self.size)
+        scale = np.ones(self.size - 1)
+        scale[:random] = sds[-self.groups :].repeat(random // self.groups)
+        scales = np.outer(scale, scale)
+        factor = linalg.cho_factor(whole[:-1, :-1] * scales + np.diag(np.arange(self.size - 1) < random))
+        covariance = linalg.cho_solve(factor, np.eye(self.size - 1)) * scales
+        effects = covariance @ whole[:-1, -1]
+        residual = np.append(-effects, 1)
+        deviance = np.log(variances) @ self.counts + 2 * np.log(factor[0].diagonal()).sum() + whole[-1] @ residual
+
+        squares = self.products @ (np.pad(covariance, (0, 1)) + np.outer(residual, residual)).ravel()
+        gradient = (self.counts / variances - squares / variances**2) @ self.loadings
+        top = whole[:random]
+        by_column = top.diagonal() - ((top[:, :-1] @ covariance) * top[:, :-1]).sum(axis=1) - (top @ residual) ** 2
+        gradient[-self.groups :] = by_column.reshape(self.groups, -1).sum(axis=1)
+        return deviance, 2 * sds * gradient, self.contrast @ effects, self.contrast @ covariance @ self.contrast
+
+    def maximise(self) -> Floats:
+        # In these units the deviance curves about alike in every direction, which saves most of the steps.
+        units = np.repeat([sum(self.counts[1:]) ** -0.5 * 2, self.n**-0.5, self.random**-0.5], self.groups) / 2
+
+        def objective(place: Floats) -> tuple[float, Floats]:
+            deviance, gradient, *_ = self._solve(place * units)
+            return deviance, gradient * units
+
+        start = np.array([0.5] * 2 * self.groups + [0.4, 0.15][: self.groups]) / units
+        options = {"gtol": 1e-6, "maxiter": MAX_ITERATIONS}
         try:
-            logs = 2 * np.log(np.diag(factor(ratios)))
+            best = optimize.minimize(objective, start, jac=True, method="BFGS", options=options)
         except linalg.LinAlgError:
-            return 1e300
-        return float(counts @ np.log1p(ratios[0] ** 2 * sizes) + logs[:-1].sum() + (n - n_conditions) * logs[-1])
+            raise NotFittedError("did not converge, so it gives no estimate") from None
+        sds: Floats = np.abs(best.x) * units
+        # Rounding often stops the search just short of its tolerance, so `best.success` would be too strict.
+        if np.abs(best.jac).max() > 1e-3 or (self.loadings @ sds**2).min() < _EXACT**2:
+            raise NotFittedError("did not converge, so it gives no estimate")
+        return sds
 
-    # The deviance is even in both ratios, so an SD of zero needs no boundary.
-    options = {"xatol": 1e-6, "fatol": 1e-10 * n, "maxfev": MAX_EVALUATIONS}
-    best = optimize.minimize(deviance, [0.5, 0.5], method="Nelder-Mead", options=options)
-    if not best.success or best.fun >= 1e300 or np.abs(best.x).max() > _MAX_RATIO:
-        raise NotFittedError("did not converge, so it gives no estimate")
+    def test(self, sds: Floats) -> Result:
+        *_, estimate, variance = self._solve(sds)
+        around = [(self._solve(sds + step), self._solve(sds - step)) for step in _STEP * np.eye(len(sds))]
+        curvature = np.array([up[1] - down[1] for up, down in around]) / (2 * _STEP)
+        change = np.array([up[3] - down[3] for up, down in around]) / (2 * _STEP)
+        # Two SDs cannot be told apart if a group has one round each, or if the groups have different items.
+        df = variance**2 / (change @ np.linalg.pinv(curvature, 1e-8, hermitian=True) @ change)
+        if not df > 0:
+            raise NotFittedError("did not converge, so it gives no estimate")
+        return t_result(float(estimate) * self.unit, sqrt(variance) * self.unit, float(df), self.n)
 
-    upper = factor(best.x)
-    inverse = linalg.inv(upper[n_items:-1, n_items:-1])
-    sd = float(upper[-1, -1] / sqrt(n - n_conditions) * y.std())
-    return MixedFit(
-        conditions=list(pd.unique(rows["condition"])),
-        sizes=np.asarray(((people.T @ conditions) > 0).sum(axis=0), dtype=float),
-        means=inverse @ upper[n_items:-1, -1] * y.std() + y.mean(),
-        covariance=inverse @ inverse.T * sd**2,
-        sd_participant=abs(best.x[0]) * sd,
-        sd_item=abs(best.x[1]) * sd,
-        sd_residual=sd,
-        rows=n,
-        participants=n_people,
-    )
+
+def _products(rows: sparse.csr_array) -> sparse.csr_array:
+    """The sum of products of each pair of columns, as one row."""
+    return (rows.T @ rows).reshape(1, -1).tocsr()
 
 
 def _indicators(values: pd.Series) -> sparse.csr_array:

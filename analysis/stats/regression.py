@@ -1,7 +1,8 @@
-"""Least squares with robust errors: HC2, HC3, or CR1 by cluster."""
+"""Least squares with robust errors: HC2 with degrees of freedom for small samples, HC3, or CR1 by cluster."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
 from math import sqrt
 from typing import Literal
 
@@ -18,11 +19,39 @@ _ALIASED = 1e-7
 
 
 @dataclass(frozen=True)
+class Leverage:
+    """How much each row decides of a fit. When a few rows decide an estimate, its HC2 error is itself uncertain.
+
+    `basis` has orthonormal columns that span the model. `weights` times a row's residual is that row's HC2 score.
+    """
+
+    basis: Floats
+    weights: Floats
+
+    def degrees(self, combinations: Floats) -> float:
+        """The degrees of freedom of the HC2 covariance of these sums of coefficients, one in each column.
+
+        They match its mean and variance if all errors were alike. For one column they are Bell and McCaffrey's
+        (2002), and for several those of the approximate Hotelling test HTZ (Pustejovsky and Tipton, 2018).
+        """
+        weights, leverage = self.weights @ combinations, (self.basis**2).sum(axis=1)
+        expected = weights.T @ (weights * (1 - leverage)[:, None])
+        standard = np.linalg.solve(np.linalg.cholesky(expected), weights.T)
+        variance = 0.0
+        for one, other in combinations_with_replacement(range(len(standard)), 2):
+            both = standard[one] * standard[other]
+            entry = both**2 @ (1 - 2 * leverage) + ((self.basis.T @ (self.basis * both[:, None])) ** 2).sum()
+            variance += 2 * entry * (1 if one == other else 2)
+        return float(len(standard) * (len(standard) + 1) / variance)
+
+
+@dataclass(frozen=True)
 class Fit:
     """A fitted model. `names` lacks any column that the others explain; with `df` 0 there are no tests.
 
     `plain` is the covariance if all errors were alike, and `alone` is the part of it that comes from rows which the
     model fits exactly, such as a category's only member. Their residuals are zero, and say nothing of their errors.
+    With `leverage`, each test has degrees of freedom of its own in place of `df`.
     """
 
     n: int
@@ -32,6 +61,7 @@ class Fit:
     covariance: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     plain: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     alone: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    leverage: Leverage | None = None
 
     def term(self, name: str) -> Result:
         return self.combination({name: 1})
@@ -47,7 +77,8 @@ class Fit:
         variance, plain = w @ self.covariance @ w, w @ self.plain @ w
         if variance <= _ALIASED**2 * plain or w @ self.alone @ w >= plain / 2:
             return Result(estimate=estimate, n=self.n)  # as with one cluster, or one person, in a group
-        return t_result(estimate, sqrt(variance), self.df, self.n)
+        df = self.leverage.degrees(w[:, None]) if self.leverage else self.df
+        return t_result(estimate, sqrt(variance), df, self.n)
 
     def joint(self, names: Sequence[str]) -> Result:
         """The Wald F test that all these coefficients are zero."""
@@ -57,8 +88,14 @@ class Fit:
         b, covariance = self.coefficients[places], self.covariance[np.ix_(places, places)]
         if np.linalg.eigvalsh(covariance)[0] <= _ALIASED**2 * self.plain.diagonal()[places].max():
             return Result(n=self.n)
-        f = float(b @ np.linalg.solve(covariance, b)) / len(names)
-        return Result(statistic=f, p=float(stats.f.sf(f, len(names), self.df)), n=self.n, df=len(names), df2=self.df)
+        f, df = float(b @ np.linalg.solve(covariance, b)) / len(names), float(self.df)
+        if self.leverage:
+            degrees = self.leverage.degrees(np.eye(len(self.names))[:, places])
+            df = degrees - len(names) + 1
+            f *= df / degrees
+        if df <= 0:
+            return Result(n=self.n)
+        return Result(statistic=f, p=float(stats.f.sf(f, len(names), df)), n=self.n, df=len(names), df2=df)
 
 
 def least_squares(
@@ -90,16 +127,18 @@ def least_squares(
     if free < 1 or not residual_left:
         return Fit(n, names, coefficients)
     room = 1 - np.einsum("ij,ij->i", x, influence) - 1 / np.bincount(levels)[levels]  # 1 - leverage
-    exact = room < _ALIASED
+    exact, leverage = room < _ALIASED, None
     if isinstance(errors, str):
-        weights = np.where(exact, 0, fit.resid / np.where(exact, 1, room) ** (0.5 if errors == "HC2" else 1))
-        scores, df = influence * weights[:, None], free
+        weights = influence * (~exact / np.where(exact, 1, room) ** (0.5 if errors == "HC2" else 1))[:, None]
+        scores, df = weights * fit.resid[:, None], free
+        if errors == "HC2":
+            leverage = Leverage(np.linalg.qr(np.hstack([np.eye(levels.max() + 1)[levels], x / lengths]))[0], weights)
     else:
         scores = pd.DataFrame(influence * fit.resid[:, None]).groupby(pd.factorize(errors)[0]).sum().to_numpy()
         df = len(scores) - 1
         scores = scores * sqrt(len(scores) / max(df, 1) * (n - 1) / free)
     plain, alone = (rows.T @ rows * fit.ssr / free for rows in (influence, influence[exact]))
-    return Fit(n, names, coefficients, df, scores.T @ scores, plain, alone)
+    return Fit(n, names, coefficients, df, scores.T @ scores, plain, alone, leverage)
 
 
 def clustered(

@@ -1,12 +1,24 @@
 """The `[analysis]` table: what is tested and who is left out, fixed before launch."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from experiment.study import limits
-from experiment.study.parts import Count, Id, Ids, OneOrMore, Positive, Section, When, WordList, Words, undefined
+from experiment.study.parts import (
+    Count,
+    Id,
+    Ids,
+    Number,
+    OneOrMore,
+    Positive,
+    Section,
+    When,
+    WordList,
+    Words,
+    undefined,
+)
 
 if TYPE_CHECKING:
     from experiment.study.model import Study
@@ -34,6 +46,13 @@ class Outcome(Section):
     """A second measure to subtract."""
     before: Words | None = None
     """A first-wave measure from before the manipulation, which becomes this outcome's covariate."""
+    against: Number | None = None
+    """What its mean is tested against: by default 0 for a D, a difference or a centred scale, and chance for a pick."""
+
+    @model_serializer(mode="wrap")
+    def _as_registered(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leave out an unset `against`, so that a plan from before that key keeps its hash."""
+        return {key: value for key, value in serialise(self).items() if (key, value) != ("against", None)}
 
 
 class Contrast(Section):
@@ -72,7 +91,7 @@ class PrimaryTest(Section):
     outcome: Id
     """The id of an outcome."""
     contrast: Id | None = None
-    """The id of a contrast. With one condition there is none, and the outcome is tested against 0."""
+    """The id of a contrast. With one condition there is none, and the outcome is tested against its `against`."""
 
 
 class Exclusions(Section):

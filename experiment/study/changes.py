@@ -17,7 +17,7 @@ _NOT_DESIGN = re.compile(
     | recruitment\.(?!recruiter$).* | searches\.\w+\.engine | (follow_up|waves\[\d+\])\.(minutes|reward|code|return_url)
     | (conditions|factors|factors\[\d+\]\.levels|analysis\.\w+)\[\d+\]\.(label|authors_name)
     | (questions|demographics)(\[\d+\]|\.\w+)\.(prompt|stable) | steps\.\w+\.(title|text)
-    | coding\.\w+\.(title|guidance|keys|coders|batch)""",
+    | coding\.\w+\.(title|guidance|keys|coders|batch) | analysis\.outcomes\[\d+\]\.against""",
     re.VERBOSE,
 )
 

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from experiment.common.images import MAX_BYTES, prepare_image
 from experiment.common.refusals import BadAnswer
 from experiment.study import limits
+from experiment.study.chance import against
 from experiment.study.format1.model import Format1
 from experiment.study.materials import ListFile, path_as_written, path_inside, read_list, read_pool
 from experiment.study.mistakes import StudyError, explain
@@ -62,7 +63,7 @@ def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
         raise StudyError(["it is not UTF-8, as TOML must be; save it again with that encoding"]) from None
     resolved = _resolve(source, path.parent, watch)
     study = load_resolved(resolved)
-    pictures, problems = {}, list(_unfilled_in_addresses(resolved))
+    pictures, problems = {}, [*_unfilled_in_addresses(resolved), *_untestable_means(study)]
     for name in study.pictures:
         watch(path_as_written(path.parent, name))
         try:
@@ -172,6 +173,17 @@ def _unfilled_in_addresses(resolved: Resolved) -> Iterator[str]:
     for key, search in resolved["searches"].items():
         for name in set(re.findall(r"\{\w+\}", search["url"])) - {"{query}"}:
             yield f"searches.{key}.url: nothing fills {name}; the only choice is {{query}}"
+
+
+def _untestable_means(study: Study) -> Iterator[str]:
+    """These, too, stop only a launch: the report gives such a mean without a test."""
+    tested = {test.outcome for test in study.analysis.primary if not test.contrast}
+    for number, outcome in enumerate(study.analysis.outcomes, 1):
+        if outcome.id in tested and against(study, outcome) is None:
+            yield (
+                f"analysis.outcomes[{number}].against: it is missing, and the primary test of “{outcome.id}” needs a "
+                "value to compare the mean with, such as the middle of the scale"
+            )
 
 
 def _key_of(picture: str, study: Study, resolved: Resolved) -> str:

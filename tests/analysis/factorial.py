@@ -16,7 +16,7 @@ WEIGHTS = {"factors.0.levels.1.weight": 2, "factors.0.levels.2.weight": 3, "fact
 SPREAD = {"none": 2, "low": 1.4, "high": 1, "plain": 1.3, "vivid": 1}
 ANALYSIS = {
     "analysis.outcomes": [
-        {"id": "guess", "label": "guess", "measure": "after.guess", "before": "before.guess"},
+        {"id": "guess", "label": "guess", "measure": "after.guess", "before": "before.guess", "against": 0},
         {"id": "trust", "label": "trust", "measure": "survey.trust"},
         {"id": "later", "label": "later trust", "measure": "survey.trust", "wave": 2},
     ],

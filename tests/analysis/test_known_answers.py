@@ -80,7 +80,7 @@ def test_the_page_words_r_s_numbers_rightly():
         "Strength did not differ significantly between Image and News Text.",
         "the difference was 0.079, 95% CI [−0.033, 0.191], t(21.94) = 1.47, p = .156, Holm-adjusted p = .312",
         "D was higher in Image than in News Text.",
-        "the two scores were positively correlated, r(19) = .44, 95% CI [.01, .73], p = .048",
+        "the two scores were positively correlated, r = .44, 95% CI [.02, .73], t(6.69) = 2.47, p = .044",
         "Age did not differ significantly between conditions, F(3, 47) = 0.98, p = .412",
         "Strength | Image − News Text | 0.110 | 0.079 | −0.013 | 0.172 | .287 | not shown",
         "Strength | Neutral Text − Image | 0.110 | 0.008 | −0.084 | 0.099 | .033 | yes",

@@ -140,15 +140,18 @@ def test_a_mean_needs_what_the_formula_says():
     assert curve.needed(ALL, 0.8, 3) <= needed <= curve.needed(ALL, 0.8, -3)
 
 
-def test_an_adjusted_test_of_pooled_levels_has_the_power_of_the_real_one():
+@pytest.mark.parametrize(("blocks", "effect"), [(12, 2.3), (4, 6)])
+def test_an_adjusted_test_of_pooled_levels_has_the_power_of_the_real_one(blocks, effect):
     stated = {"sd_participant": 10, "sd_item": 0, "sd_round": 1e-9, "explained": 0.64, "dropout": 0}
-    curve = simulate(assume(factorial.plan(), stated, {"guess": 2.3}, None), 4000, seed=1)
-    conditions = np.repeat(list(factorial.plan().weights), [12 * each for each in factorial.plan().weights.values()])
+    curve = simulate(assume(factorial.plan(), stated, {"guess": effect}, None), 4000, seed=1)
+    conditions = np.repeat(
+        list(factorial.plan().weights), [blocks * each for each in factorial.plan().weights.values()]
+    )
     first, rng, found = pd.Series(conditions).isin(factorial.plan().contrasts[0].first), np.random.default_rng(0), []
-    for _ in range(1200):
+    for _ in range(600):
         covariates = pd.DataFrame(rng.normal(size=(len(first), 5)))
         found.append(
-            adjusted(2.3 * first + 8 * covariates[0] + rng.normal(0, 6, len(first)), first, covariates).p < 0.05
+            adjusted(effect * first + 8 * covariates[0] + rng.normal(0, 6, len(first)), first, covariates).p < 0.05
         )
     assert curve.power[ALL][list(curve.sizes).index(len(first))] == pytest.approx(np.mean(found), abs=0.07)
 

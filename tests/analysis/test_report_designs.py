@@ -11,7 +11,6 @@ import pytest
 from click.testing import CliRunner
 
 from analysis.compare.searches import from_experiment
-from analysis.data.dataset import within
 from analysis.data.sources import load
 from analysis.report.document import write_report
 from analysis.report.findings import analyse
@@ -58,15 +57,15 @@ def test_the_page_words_r_s_numbers_and_counts_everyone():
     for words in (
         "Is there a difference in the guess between Low or High and No dose?",
         "The guess was higher in Low or High than in No dose.",
-        "Adjusted difference = {estimate:.2f}, 95% CI [{ci_low:.2f}, {ci_high:.2f}], Holm p = .001. planned".format(
-            **expected
+        "Adjusted difference = {estimate:.2f}, 95% CI [{ci_low:.2f}, {ci_high:.2f}], Holm p = {shown}. planned".format(
+            shown=f"{expected['p']:.3f}"[1:], **expected
         ),
         f"of 122 randomised (2 withdrew, {status['screened_out']} screened out, {status['incomplete']} not finished, ",
         "the median round took under 12 seconds | everything",
         "failed more than 1 check | everything",
         "flagged as translated | everything",
         "Vivid − Plain | exploratory",
-        "Categories are compared with frame=plain and after.seen=Woman.",
+        "The reference categories are frame=plain and after.seen=Woman.",
     ):
         assert words in text
     assert not [word for word in ("IAT", "The paper", "Uploads", "Waiting") if word in text]
@@ -144,12 +143,6 @@ def test_tables_that_were_sorted_and_saved_with_decimal_commas_give_the_same_res
     assert ours == pytest.approx(usual, rel=1e-4, nan_ok=True)
 
 
-def test_an_adjusted_test_of_small_groups_comes_with_a_caution():
-    data = load(KNOWN)
-    assert len(within(data.people, *data.plan.contrasts[0].second)) < 7 * data.plan.primary[0].slopes == 35
-    assert "small for so many covariates" in report_on(KNOWN)[1]
-
-
 def test_the_comparison_with_text_says_that_it_needs_the_paper_s_design():
     with pytest.raises(TableError, match="does not have the paper's design"):
         from_experiment(load(KNOWN))
@@ -225,7 +218,10 @@ def test_a_category_in_only_one_group_takes_the_average_effect_of_the_others_in_
     effects = means[True] - means[False]
     for order in permutations("abc"):
         test = linear.adjusted(y, first, home.astype(pd.CategoricalDtype(order)).to_frame())
-        assert (test.estimate, test.n, test.df) == (pytest.approx((2 * effects["a"] + effects["b"]) / 3), 34, 29)
+        assert (test.estimate, test.n) == (pytest.approx((2 * effects["a"] + effects["b"]) / 3), 34)
+        # The estimate is a sum of four cells' means, each of these many people and with this weight.
+        shares = np.array([2 / 3, 2 / 3, 1 / 3, 1 / 3]) ** 2 / (sizes := np.array([10, 10, 5, 5]))
+        assert test.df == pytest.approx(shares.sum() ** 2 / (shares**2 / (sizes - 1)).sum())
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -249,9 +249,9 @@ def test_a_study_file_that_says_little_is_reported_as_exploratory(export, tmp_pa
 
 
 def test_a_mixed_model_that_does_not_converge_is_reported_so(export, tmp_path, monkeypatch):
-    monkeypatch.setattr(mixed, "MAX_EVALUATIONS", 5)
+    monkeypatch.setattr(mixed, "MAX_ITERATIONS", 2)
     results, text = report_on(export.write(tmp_path))
-    assert "The mixed model did not converge" in text
+    assert "the mixed model did not converge" in text
     assert isnan(results[f"mixed.{STRENGTH}"].estimate)
 
 

@@ -32,6 +32,19 @@ def test_every_statistic_equals_r_s(reference, tmp_path):
     assert done.exit_code == 0, done.output
     expected = pd.read_csv(reference / "report/expected.csv", index_col="id")
     results = pd.read_csv(tmp_path / "results.csv", index_col="id")
+    # The reference has the usual test of these two correlations, and the report tests the slope.
+    rows = pd.read_csv(reference / "report/ratings.csv").query("condition != 'Text.Neutral'")
+    people = rows.assign(x=rows["gender.rate"].abs()).groupby("ProlificID")[["x", "dscore", "dscore_day3"]].mean()
+    for key, x, y in (
+        ("explicit_and_implicit.by_participant", "x", "dscore"),
+        ("retest.correlation", "dscore", "dscore_day3"),
+    ):
+        fit = smf.ols(f"{y} ~ {x}", people).fit(cov_type="HC2")
+        design, influence = fit.model.exog, fit.model.pinv_wexog
+        left = np.eye(len(design)) - design @ influence
+        sizes = np.linalg.eigvalsh(left @ np.diag(influence[1] ** 2 / left.diagonal()) @ left)
+        df = sizes.sum() ** 2 / (sizes**2).sum()
+        expected.loc[key, ["statistic", "p"]] = fit.tvalues[x], 2 * stats.t.sf(abs(fit.tvalues[x]), df)
     np.testing.assert_allclose(results.loc[expected.index, expected.columns], expected, rtol=1e-9)
 
 

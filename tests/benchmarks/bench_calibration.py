@@ -1,7 +1,11 @@
-"""How often the report's tests reject when nothing is there, and how often its intervals cover what is."""
+"""How often the report's tests reject when nothing is there, and how often its intervals cover what is.
+
+With arguments, it runs only the parts of those names.
+"""
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,22 +19,21 @@ from analysis.data.plan import Comparison
 from analysis.report import planned, quality
 from analysis.report.models import effect_of_condition
 from analysis.report.published import published_tests
+from analysis.report.regressions import regression
+from analysis.stats import linear
+from analysis.stats.correlation import robust_pearson
 from analysis.stats.groups import hedges_g, holm, welch
 from analysis.stats.mixed import fit_crossed
 from analysis.stats.permutation import permutation_test
 from tests.analysis import factorial, synthetic
 
-STUDIES, PARTICIPANTS = 2_000, 600
-# Moderation by a number rejects about 6%, which 2,000 studies cannot tell from the limit of 6.5%.
-MODERATION_STUDIES = 10_000
+STUDIES, PARTICIPANTS, DRAWS = 2_000, 600, 499
 STRENGTH_EFFECT, D_EFFECT = 0.05, 0.08
 PLAN = bundled_plan()
 STRENGTH, LEAD = PLAN.explicit.column, PLAN.lead
-# The rates that have no target, because the report does not lead with these tests.
+# The paper's tests over items and ratings have no target: they are there to replicate it.
 AS_PUBLISHED = ("explicit_by_occupation.image_vs_news", "explicit_and_implicit.trend_by_rating")
 AS_PUBLISHED += ("gendered_uploads.image_vs_news",)
-# These assume equal variances, which the factorial studies do not have.
-UNEQUAL = ("permutation.guess.any", "mixed.guess.any", "correlation.guess.later")
 BY_PARTICIPANT = ("explicit_by_participant.image_vs_news", "explicit_by_participant.image_vs_control")
 BY_PARTICIPANT += ("implicit_welch.image_vs_news", "implicit_welch.image_vs_control")
 BY_PARTICIPANT += ("implicit_ranksum.image_vs_news", "explicit_and_implicit.by_participant")
@@ -50,20 +53,22 @@ def dataset(seed, **effects):
 def models(data):
     return {
         "model.strength": effect_of_condition(within(data.rounds, *PLAN.main), STRENGTH, LEAD),
-        "mixed.strength.image_vs_news": fit_crossed(data.rounds, STRENGTH).contrast(LEAD.first, LEAD.second),
+        "mixed.strength.image_vs_news": planned.mixed(data, PLAN.explicit, LEAD).test,
     }
 
 
-def rejections(seed):
+def rejected(results):
+    assert not any(np.isnan(result.p) for result in results.values())
+    return {key: result.p < 0.05 for key, result in results.items()}
+
+
+def paper(seed):
     data = dataset(seed)
     published = dict(published_tests(data))
-    p = {key: published[key].p for key in (*BY_PARTICIPANT, *AS_PUBLISHED)}
-    p["any primary test, after Holm"] = min(holm([p[key] for key in BY_PARTICIPANT[:4]]))
-    pair = within(data.people, *LEAD.conditions)
-    test = permutation_test(pair[STRENGTH], pair["condition"].isin(LEAD.first), pair["block"], seed, permutations=999)
-    p["permutation.strength.image_vs_news"] = test.p
-    p |= {key: result.p for key, result in models(data).items()}
-    return {key: value < 0.05 for key, value in p.items()}
+    found = {key: published[key] for key in (*BY_PARTICIPANT, *AS_PUBLISHED)} | models(data)
+    found["permutation.strength.image_vs_news"] = planned.permuted(data, PLAN.explicit, LEAD, seed, DRAWS)
+    family = min(holm([found[key].p for key in BY_PARTICIPANT[:4]]))
+    return rejected(found) | {"any primary test, after Holm": family < 0.05}
 
 
 def coverage(seed):
@@ -73,12 +78,14 @@ def coverage(seed):
         truth = STRENGTH_EFFECT if test.outcome.rounds else D_EFFECT
         intervals[f"welch.{test.id}"] = welch(*split(data.people, test.outcome.column, test.contrast)), truth
     intervals["hedges_g.d.image_vs_news"] = hedges_g(*split(data.people, "d", LEAD)), D_EFFECT / synthetic.SD_D
+    retest = robust_pearson(*split(data.people, "d", LEAD)[1].align(data.people["d_follow_up"], "left"))
+    intervals["retest.correlation, in one condition"] = retest, (synthetic.SD_TRUE_D / synthetic.SD_D) ** 2
     return {key: result.ci_low <= truth <= result.ci_high for key, (result, truth) in intervals.items()}
 
 
-def factorial_rejections(seed):
+def crossed(participants, seed):
     """Nothing is there: the outcome's mean is 0 everywhere, and only its earlier value predicts it."""
-    data = factorial.dataset(PARTICIPANTS, seed)
+    data = factorial.dataset(participants, seed)
     plan, people = data.plan, data.people
     guess, any_dose = plan.outcomes[0], plan.contrasts[0]
     found = {key: result for key, result in planned.of_outcomes(data) if ".guess" in key}
@@ -86,42 +93,67 @@ def factorial_rejections(seed):
     found["welch.guess.any"] = welch(*split(people, guess.column, any_dose))
     for contrast in plan.contrasts:
         found[f"adjusted.guess.{contrast.id}"] = planned.main_test(people, Comparison(guess, contrast))
-    for each in (each for each in plan.moderators if each.options):
+    for each in plan.moderators:
         found[f"moderation.guess.any.{each.name}"] = planned.moderated(people, guess, any_dose, each).test
     for model in plan.regressions:
-        found |= {f"model.{model.id}.{term}": result for term, result in planned.regression(data, model).terms.items()}
-    strata = people.groupby(["block", "factor:frame"]).ngroup()
-    first = people["condition"].isin(any_dose.first)
-    found["permutation.guess.any"] = permutation_test(people[guess.column], first, strata, seed, permutations=499)
-    found["mixed.guess.any"] = fit_crossed(data.rounds, guess.column).contrast(any_dose.first, any_dose.second)
-    return {key: result.p < 0.05 for key, result in found.items()}
+        found |= {f"model.{model.id}.{term}": result for term, result in regression(data, model).terms.items()}
+    found["permutation.guess.any"] = planned.permuted(data, guess, any_dose, seed, DRAWS)
+    found["mixed.guess.any"] = planned.mixed(data, guess, any_dose).test
+    return rejected(found)
 
 
-def moderation_rejections(seed):
-    data = factorial.dataset(PARTICIPANTS, seed)
-    (age,) = (each for each in data.plan.moderators if not each.options)
-    test = planned.moderated(data.people, data.plan.outcomes[0], data.plan.contrasts[0], age).test
-    return {f"moderation.guess.any.{age.name}": test.p < 0.05}
+def small(seed):
+    """12 people against 60, whose scores vary half as much. The covariates are normal, and the moderator is skewed."""
+    rng, first = np.random.default_rng(seed), pd.Series(np.arange(72) % 6 == 0)
+    spread, covariates = 1 + first, pd.DataFrame(rng.normal(size=(72, 5)))
+    y, other = (spread * rng.normal(size=72) for _ in range(2))
+    age = pd.Series(rng.gamma(3, 7, 72))
+    half = pd.Series(np.arange(72) // 6 % 2, dtype="category")
+    found = {
+        "welch": welch(y[first], y[~first]),
+        "adjusted, with five covariates": linear.adjusted(y + covariates[0], first, covariates),
+        "moderation by a skewed number": linear.moderation(y, first, age).test,
+        "moderation by two categories": linear.moderation(y, first, half).test,
+        "correlation": robust_pearson(y, other),
+        "permutation": permutation_test(y, first, np.arange(72) // 6, seed, DRAWS),
+    }
+    pairs = pd.Series(np.arange(72) % 2 == 0)
+    left = (rng.normal(size=72) * (1 + pairs)).mask(rng.random(72) < 0.1 + 0.3 * pairs)
+    found["permutation in pairs, with unequal drop-out"] = permutation_test(left, pairs, pairs.index // 2, seed, DRAWS)
+    return rejected(found)
 
 
-def measure(title, study, low, high, studies=STUDIES):
+def items(seed):
+    """30 people against 150, whose answers vary half as much, each rate 8 of 16 items."""
+    rng, who = np.random.default_rng(seed), np.arange(180).repeat(8)
+    item, first = rng.random((180, 16)).argsort(axis=1)[:, :8].ravel(), who % 6 == 0
+    y = rng.normal(size=16)[item] + (1 + first) * (rng.normal(0, 0.5, 180)[who] + rng.normal(size=len(who)))
+    rows = pd.DataFrame({"participant": who, "item": item, "condition": first, "alike": y})
+    rows["unlike"] = y + first * rng.normal(0, 0.7, 16)[item]
+    titles = {"alike": "mixed, with no effect on any item", "unlike": "mixed, with effects on items that cancel out"}
+    return rejected({title: fit_crossed(rows, column, [True]).test for column, title in titles.items()})
+
+
+def measure(title, study, low=0.035, high=0.065, studies=STUDIES):
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         outcomes = pool.map(study, range(studies), chunksize=20)
         rates = pd.DataFrame(list(track(outcomes, title, studies, console=Console(stderr=True), transient=True))).mean()
-    print(f"{title}, in {studies:,} simulated studies of {PARTICIPANTS} (target {low:.1%} to {high:.1%})")
-    met = rates.drop([*AS_PUBLISHED, *UNEQUAL], errors="ignore").between(low, high)
+    print(f"{title}, in {studies:,} simulated studies (target {low:.1%} to {high:.1%})")
+    met = rates.drop(list(AS_PUBLISHED), errors="ignore").between(low, high)
     for key, rate in rates.items():
-        why = "as published" if key in AS_PUBLISHED else "assumes equal variances"
-        verdict = f"{why}, no target" if key not in met else "met" if met[key] else "MISSED"
-        print(f"  {key:44} {rate:6.1%} ± {np.sqrt(rate * (1 - rate) / studies):.1%}  {verdict}")
+        verdict = "as published, no target" if key not in met else "met" if met[key] else "MISSED"
+        print(f"  {key:44} {rate:6.1%} ± {np.sqrt(rate * (1 - rate) / studies):.1%}  {verdict}", flush=True)
     return met.all()
 
 
+PARTS = {
+    "paper": partial(measure, "Rejections in the paper's design", paper),
+    "coverage": partial(measure, "Coverage of a planted effect", coverage, 0.93, 0.97),
+    "factorial": partial(measure, "Rejections in an unbalanced factorial design", partial(crossed, PARTICIPANTS)),
+    "small": partial(measure, "Rejections in small groups", small, studies=4_000),
+    "items": partial(measure, "Rejections of the mixed model", items),
+}
+
 if __name__ == "__main__":
-    rejects = measure("Rejections with no effect", rejections, 0.035, 0.065)
-    covers = measure("Coverage of a planted effect", coverage, 0.93, 0.97)
-    crossed = measure("Rejections in an unbalanced factorial design", factorial_rejections, 0.035, 0.065)
-    moderated = measure(
-        "Moderation by a number in that design", moderation_rejections, 0.035, 0.065, MODERATION_STUDIES
-    )
-    sys.exit(0 if rejects and covers and crossed and moderated else 1)
+    verdicts = [PARTS[name]() for name in sys.argv[1:] or PARTS]
+    sys.exit(0 if all(verdicts) else 1)

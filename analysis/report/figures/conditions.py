@@ -33,7 +33,7 @@ def estimates(tests: Tests, figure: Figure) -> None:
 
 
 def _intervals(axes: Axes, tests: Tests, planned: Sequence[Comparison], width: int) -> None:
-    axes.axvline(0, color=FAINT)
+    axes.axvline(0 if tests[0][0].contrast else tests[0][0].outcome.against or 0, color=FAINT)
     for place, (comparison, test) in enumerate(tests):
         axes.plot([test.ci_low, test.ci_high], [place, place], color=INK)
         axes.plot(test.estimate, place, "o", color=INK, markerfacecolor=INK if comparison in planned else "white")
@@ -74,8 +74,8 @@ def _scores(axes: Axes, data: Dataset, outcome: Outcome) -> None:
         axes.scatter(values, y, s=size, alpha=alpha, linewidths=0, rasterized=crowded, **look)
         axes.errorbar(values.mean(), place + 0.25, xerr=margin(values), color=INK, marker="o", markersize=4, capsize=2)
         names.append(fill(f"{label} (n\u00a0=\u00a0{apa.count(len(values))})", 24))
-    if outcome.scale[0] < 0 < outcome.scale[1] and not outcome.absolute:
-        axes.axvline(0, color=FAINT, zorder=0)
+    if outcome.against is not None:
+        axes.axvline(outcome.against, color=FAINT, zorder=0)
     axes.set_yticks(range(len(names)), names)
     axes.locator_params(axis="x", nbins=6)
     axes.set(ylim=(len(names) - 0.45, -0.5), xlabel=axis_label(outcome.label))

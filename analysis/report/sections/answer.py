@@ -14,8 +14,6 @@ from analysis.report.sections.wording import FEW_PEOPLE, groups_of, listed, test
 from analysis.stats.groups import ALPHA
 
 _TITLE = "The answer"
-# With fewer in a group, an adjusted test rejects well over 5% of true nulls.
-_PEOPLE_FOR_A_SLOPE = 7
 
 
 def section(findings: Findings, deviations: Sequence[str] = (), looks: str = "") -> Section:
@@ -46,18 +44,22 @@ def _questions(plan: Plan) -> Iterator[str]:
     for test in plan.primary:
         contrasts[test.outcome] = (*contrasts.get(test.outcome, ()), test.contrast)
     for shared in dict.fromkeys(contrasts.values()):
-        labels = " or ".join(outcome.label for outcome, own in contrasts.items() if own == shared)
-        between = ", or ".join("between {} and {}".format(*each.labels) for each in shared if each)
-        yield (
-            f"Is there a difference in {labels} {between}?" if between else f"Does the mean of {labels} differ from 0?"
-        )
+        outcomes = [outcome for outcome, own in contrasts.items() if own == shared]
+        if between := ", or ".join("between {} and {}".format(*each.labels) for each in shared if each):
+            yield f"Is there a difference in {' or '.join(each.label for each in outcomes)} {between}?"
+            continue
+        for each in outcomes:
+            if each.against is None:
+                yield f"What is the mean of {each.label}?"
+            else:
+                yield f"Does the mean of {each.label} differ from {each.against_text}?"
 
 
 def _overview(findings: Findings) -> str:
     tests = [each.result for each in findings.planned]
     found, pending = sum(test.p < ALPHA for test in tests), sum(not tested(test) for test in tests)
     if pending == len(tests):
-        return "No primary test can be run yet."
+        return "No primary test can be run" + " yet" * (not any(test.se > 0 for test in tests)) + "."
     if len(tests) == 1:
         return ""
     return (
@@ -68,6 +70,9 @@ def _overview(findings: Findings) -> str:
 
 def _verdict(data: Dataset, planned: Planned) -> Block:
     comparison, result = planned.comparison, planned.result
+    if not comparison.contrast and comparison.outcome.against is None:
+        mean = f" It was {with_interval(result, comparison.outcome.digits)}." * (result.se > 0)
+        return Note(f"The study file has no value to test the mean of {comparison.outcome.label} against.{mean}")
     if not tested(result):
         sizes = (f"{name} (now {len(group)})" for name, group in groups_of(data, comparison).items())
         return Note(
@@ -100,10 +105,10 @@ def _cautions(findings: Findings) -> Iterator[Note]:
     smallest = {each: min(map(len, groups_of(findings.data, each).values())) for each in done}
     if any(size < FEW_PEOPLE for size in smallest.values()):
         yield Note(f"Some of these groups have under {FEW_PEOPLE} people, so the tests are rough guides.")
-    elif any(size < _PEOPLE_FOR_A_SLOPE * each.slopes for each, size in smallest.items()):
-        yield Note("Some of these groups are small for so many covariates, so the p-values can be too small.")
     if any(each.unadjusted.p < ALPHA <= each.result.p for each in findings.planned):
-        yield Note("The intervals have no correction, so one can leave out 0 although Holm's p is not significant.")
+        yield Note(
+            "The intervals have no correction, so one can show a difference although Holm's p is not significant."
+        )
     if "attrition" in findings.results and findings.results["attrition"].p < ALPHA:
         yield Note("Drop-out differed between conditions, which can bias every comparison. Robustness has Lee bounds.")
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from analysis.page import Block, Figure, Note, Section, apa
+from analysis.page import Block, Figure, Section, apa
 from analysis.report.figures.conditions import d_by_wave
 from analysis.report.figures.marks import SMALL_GROUPS
 from analysis.report.findings import Findings
@@ -28,7 +28,7 @@ def section(findings: Findings) -> Section | None:
         "alike here than in the first session."
     ]
     if tested(retest := findings.results["retest.correlation"]):
-        blocks += [f"In the main conditions, the two scores {correlated(retest)}.", Note(wording.PEARSON_CAUTION)]
+        blocks.append(f"In the main conditions, the two scores {correlated(retest)}.")
     else:
         blocks.append(waiting("three participants in the main conditions with both scores, to correlate them"))
     if len(both := people.dropna(subset=["d", "d_follow_up"])):

@@ -5,13 +5,12 @@ from dataclasses import replace
 from itertools import combinations
 
 from analysis.data.plan import Comparison, Measure, Regression
-from analysis.page import Block, Heading, Note, Result, Section, apa
+from analysis.page import Block, Heading, Result, Section, apa
 from analysis.report.findings import Findings
 from analysis.report.quality import iat_id
 from analysis.report.sections import wording
 from analysis.report.sections.wording import (
     EXPLORATORY,
-    FEW_PEOPLE,
     capital,
     estimate_columns,
     listed,
@@ -79,8 +78,6 @@ def _moderators(findings: Findings) -> Iterator[Block]:
         ]
         where = "in each category" if moderator.options else "at the mean and one SD to either side"
         yield results_table(f"moderator_{number}", f"The difference {where}, with HC2 errors and 95% intervals.", rows)
-        if min(moderation.smallest for moderation in done.values()) < FEW_PEOPLE:
-            yield Note(f"Some groups here have under {FEW_PEOPLE} people, and then the p-values can be too small.")
 
 
 def _input_methods(findings: Findings) -> Iterator[Block]:
@@ -122,7 +119,7 @@ def _moderated(comparison: Comparison, moderator: Measure, moderation: Moderatio
 
 
 def _model(findings: Findings, model: Regression) -> Iterator[Block]:
-    (terms, references), plan = findings.regressions[model.id], findings.data.plan
+    (_, terms, references), plan = findings.regressions[model.id], findings.data.plan
     if not any(map(tested, terms.values())):
         yield waiting(f"enough rows with every variable of the model “{model.label}”")
         return
@@ -137,7 +134,9 @@ def _model(findings: Findings, model: Regression) -> Iterator[Block]:
     if len(model.conditions) < len(plan.conditions):
         caption += f" It uses only {listed(plan.conditions[key] for key in model.conditions)}."
     if references:
-        caption += f" Categories are compared with {listed(f'{name}={level}' for name, level in references.items())}."
+        caption += f" The reference categories are {listed(f'{name}={level}' for name, level in references.items())}."
+    if any(len(term) > 1 for term in model.terms):
+        caption += " A term that is also in a product holds where the rest of that product is at its reference, or 0."
     yield Heading(model.label)
     yield results_table(f"model_{model.id}", f"{caption} Intervals are 95%.", rows)
 
@@ -149,6 +148,8 @@ def _correlations(findings: Findings) -> Iterator[Block]:
         if tested(test := findings.results[f"correlation.{one.id}.{other.id}"])
     ]
     if rows:
-        caption = f"Pearson's r over all analysed participants, with 95% intervals. {wording.PEARSON_CAUTION}"
+        caption = (
+            "Pearson's r over all analysed participants. Its p and 95% interval allow for unequal variances (HC2)."
+        )
         table = results_table("correlations", caption, rows)
         yield replace(table, formats={**table.formats, **dict.fromkeys(("r", "CI low", "CI high"), apa.bounded)})

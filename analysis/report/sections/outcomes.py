@@ -40,10 +40,9 @@ def _blocks(findings: Findings, outcome: Outcome) -> Iterator[Block]:
             yield _claim(findings, planned)
     if shown and (len(tests) > 1 or comparisons[0] not in plan.primary):
         yield _table(findings, outcome, comparisons)
-    elif not plan.contrasts and comparisons[0] not in plan.primary and tested(mean := tests[0][1]):
+    elif not plan.contrasts and comparisons[0] not in plan.primary and (mean := tests[0][1]).se > 0:
         text = f"Over {apa.counted(mean.n, 'participant')}, the mean was {with_interval(mean, outcome.digits)}"
-        # A test against 0 says nothing if no score can be below it.
-        if outcome.scale[0] < 0 and not outcome.absolute:
+        if tested(mean):
             yield Claim(wording.verdict(comparisons[0], mean), f"{text}, {t_test(mean)}.", wording.EXPLORATORY)
         else:
             yield f"{text}."
@@ -112,7 +111,8 @@ def _size(findings: Findings, planned: Planned) -> str:
         return "" if significant else " This does not show that there is no difference."
     bound = f"the equivalence bound of ±{planned.comparison.outcome.bound:g}"
     if test.p < ALPHA:
-        return f" It is {'nonetheless ' if significant else ''}significantly smaller than {bound}, {apa.p(test.p)}."
+        it = "It" if planned.comparison.contrast else f"Its distance from {planned.comparison.outcome.against_text}"
+        return f" {it} is {'nonetheless ' if significant else ''}significantly smaller than {bound}, {apa.p(test.p)}."
     if significant:
         return ""
     return f" The result is inconclusive: a difference as large as {bound} is not ruled out, {apa.p(test.p)}."

@@ -66,7 +66,6 @@ def _with_ratings(findings: Findings, outcome: Outcome) -> Iterator[Block]:
             f"{apa.count(trend.n)} in all, so trust the test by participant."
         )
     yield text
-    yield Note(wording.PEARSON_CAUTION)
     _, people = ratings_with_d(findings.data, outcome)
     if len(people) >= _FEWEST_FOR_QUARTILES:
         caption = f"Mean D, with its 95% interval, by the quartile of a participant's {outcome.label}. {SMALL_GROUPS}"

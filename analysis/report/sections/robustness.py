@@ -17,13 +17,8 @@ from analysis.report.sections.wording import (
     waiting,
 )
 from analysis.stats.groups import ALPHA
-from analysis.stats.mixed import NotFittedError
+from analysis.stats.mixed import MixedFit
 from analysis.stats.permutation import PERMUTATIONS
-
-_EQUAL_SPREAD = (
-    "Its p-values assume that scores vary as much in one group as in the other. If the smaller group varies more they "
-    "are too small, so trust Welch's or the adjusted test."
-)
 
 
 def section(findings: Findings) -> Section:
@@ -88,43 +83,48 @@ def _permutations(findings: Findings, ready: list[Comparison]) -> Iterator[Block
     done = [each for each in ready if tested(findings.of("permutation", each))]
     yield Heading("Permutation tests")
     if not done:
-        yield waiting("an assignment block with a finisher in each of two conditions")
+        yield waiting("an assignment block with a finisher, in which people can change groups")
         return
     changed = [each for each in done if _verdict(findings, "permutation", each) != _verdict(findings, "welch", each)]
     yield (
-        f"Participants were reassigned at random {apa.count(PERMUTATIONS)} times{where}, and the result was "
-        f"compared with Welch's test, without covariates or Holm's correction. {_changes(changed)}"
+        f"Everyone who was randomised was reassigned at random {apa.count(PERMUTATIONS)} times{where}, and the "
+        f"result was compared with Welch's test, without covariates or Holm's correction. {_changes(changed)}"
     )
     rows = [
         _names(each) | {"Welch p": findings.of("welch", each).p, "Permutation p": findings.of("permutation", each).p}
         for each in done
     ]
-    yield results_table("permutations", f"The permutation test beside Welch's. {_EQUAL_SPREAD}", rows)
+    yield results_table("permutations", "The permutation test of Welch's t, beside Welch's own test.", rows)
 
 
 def _mixed(findings: Findings) -> Iterator[Block]:
     plan = findings.data.plan
-    for outcome in (each for each in plan.outcomes if each.id in findings.mixed):
+    for outcome in (each for each in plan.outcomes if each.rounds):
         yield Heading(f"Mixed model of {outcome.label}")
-        if isinstance(fit := findings.mixed[outcome.id], NotFittedError):
-            yield Note(f"The mixed model {fit}.")
-            continue
-        comparisons = [Comparison(outcome, contrast) for contrast in plan.contrasts]
-        changed = [
-            each for each in comparisons if _verdict(findings, "mixed", each) != _verdict(findings, "welch", each)
-        ]
-        people, items, rest = (
-            apa.number(sd, outcome.digits) for sd in (fit.sd_participant, fit.sd_item, fit.sd_residual)
-        )
-        yield (
-            f"A model of {apa.count(fit.rows)} single answers, with crossed random intercepts for participants "
-            f"(SD = {people}) and items (SD = {items}; residual SD = {rest}), converged and was compared with Welch's "
-            f"tests, without covariates or Holm's correction. {_changes(changed)}"
-        )
-        tests = {each.name: findings.of("mixed", each) for each in comparisons}
-        rows = [{"Contrast": name} | estimate_columns(test) | t_columns(test) for name, test in tests.items()]
-        caption = f"The mixed model (REML), with 95% intervals. {_EQUAL_SPREAD}"
-        yield results_table(f"mixed_{outcome.id}", caption, rows, outcome.digits)
+        fits = {each: findings.mixed[each.id] for each in plan.comparisons if each.outcome == outcome}
+        if done := {each: fit for each, fit in fits.items() if isinstance(fit, MixedFit)}:
+            changed = [each for each in done if _verdict(findings, "mixed", each) != _verdict(findings, "welch", each)]
+            yield (
+                "Each contrast has a model of the single answers, with crossed random intercepts for participants and "
+                "items, a random slope over items, and variances of its own for each group. So it asks whether the "
+                "difference would also hold for other such items. It was compared with Welch's test, without "
+                f"covariates or Holm's correction. {_changes(changed)}"
+            )
+            rows = [
+                {"Contrast": each.name, "Answers": fit.test.n}
+                | estimate_columns(fit.test)
+                | t_columns(fit.test)
+                | {"SD over items": fit.sd_slope}
+                for each, fit in done.items()
+            ]
+            caption = (
+                "The mixed models (REML), with Satterthwaite's degrees of freedom and 95% intervals. The last column "
+                "says how much the difference varies from item to item."
+            )
+            yield results_table(f"mixed_{outcome.id}", caption, rows, outcome.digits)
+        failed = {each.name: str(fit) for each, fit in fits.items() if each not in done}
+        for why in dict.fromkeys(failed.values()):
+            yield Note(f"For {listed(name for name in failed if failed[name] == why)}, the mixed model {why}.")
 
 
 def _equivalence(findings: Findings) -> Iterator[Block]:

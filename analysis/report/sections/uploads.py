@@ -96,6 +96,5 @@ def _compared(findings: Findings, outcome: Outcome, lead: Contrast) -> Iterator[
         )
     yield Note(
         "These are the paper's tests, over items and single ratings. They ignore that people differ, so their p-values "
-        "can be too small, and the correlations also assume equal variances. The paper's regressions include versions "
-        "with errors clustered by participant."
+        "can be too small. The paper's regressions include versions with errors clustered by participant."
     )

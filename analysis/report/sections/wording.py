@@ -15,10 +15,6 @@ PLANNED, EXPLORATORY = "planned", "exploratory"
 ESTIMATES = {"welch": "Difference", "adjusted": "Adjusted difference", "mean": "Mean"}
 # Below this, normal theory leans hard on the shape of the data.
 FEW_PEOPLE = 10
-PEARSON_CAUTION = (
-    "Pearson's p-value and interval assume that one score varies as much at every value of the other. They are too "
-    "small and too narrow if both vary most in the same conditions."
-)
 BY_ITEM_CAUTION = (
     "People are randomised, not items or ratings. The paper's tests over items or over single ratings take no account "
     "of how people differ from each other, and the more they differ, the more often those tests find an effect where "
@@ -68,15 +64,16 @@ def verdict(comparison: Comparison, result: Result) -> str:
     label = capital(comparison.outcome.label)
     if comparison.contrast:
         return f"{label} {higher(result, *comparison.contrast.labels)}."
+    value = comparison.outcome.against_text
     if result.p < ALPHA:
-        return f"{label} was {'above' if result.estimate > 0 else 'below'} 0 on average."
-    return f"{label} did not differ significantly from 0."
+        return f"{label} was {'above' if result.statistic > 0 else 'below'} {value} on average."
+    return f"{label} did not differ significantly from {value}."
 
 
 def method(comparison: Comparison) -> str:
     if comparison.method == "adjusted":
         return f"Lin's regression with {listed(each.name for each in comparison.outcome.covariates)} (HC2 errors)"
-    return "Welch's t test" if comparison.contrast else "the t test of the mean against 0"
+    return "Welch's t test" if comparison.contrast else f"the t test of the {comparison.name.lower()}"
 
 
 def groups_of(data: Dataset, comparison: Comparison) -> dict[str, pd.Series]:
@@ -98,7 +95,7 @@ def related(result: Result) -> str:
 
 
 def correlated(result: Result) -> str:
-    return f"{related(result)}, r({result.df:.0f}) = {with_interval(result, within_one=True)}, {apa.p(result.p)}"
+    return f"{related(result)}, r = {with_interval(result, within_one=True)}, {t_test(result)}"
 
 
 def waiting(what: str) -> Note:

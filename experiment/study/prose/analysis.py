@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from experiment.common.manuscript.blocks import Block, Bullets, gap
 from experiment.study.analysis import Contrast, Model, Outcome, PrimaryTest
+from experiment.study.chance import against
 from experiment.study.iat import Sorting
 from experiment.study.kinds import Show
 from experiment.study.prose import sorting
 from experiment.study.prose.procedure import is_asked_twice
 from experiment.study.prose.voice import Voice, capital, counted, factor_name, figure, listed, name
 from experiment.study.questions import Likert
+
+_HC2 = "HC2 errors with degrees of freedom for small samples"
 
 
 def measure(voice: Voice, key: str, wave: int = 1) -> str:
@@ -81,7 +84,8 @@ def primary_tests(voice: Voice) -> Iterator[Block]:
     if any(_covariates(voice, outcome) for outcome in plan.outcomes if outcome.id in tested):
         yield (
             f"An adjusted test {voice['regress/regressed']} the outcome on the contrast, the centred covariates, and "
-            f"their products with it, with HC2 standard errors (Lin, 2013). A missing numeric covariate "
+            f"their products with it, with HC2 standard errors (Lin, 2013) and degrees of freedom for small "
+            f"samples (Bell & McCaffrey, 2002). A missing numeric covariate "
             f"{voice['take/took']} the mean, and a missing category {voice.was} a category of its own. A category "
             f"that {'occurs' if voice.future else 'occurred'} in only one group {voice['have/had']} no product."
         )
@@ -92,7 +96,9 @@ def _primary(voice: Voice, test: PrimaryTest) -> str:
     outcome = next(each for each in plan.outcomes if each.id == test.outcome)
     compared = next((each for each in plan.contrasts if each.id == test.contrast), None)
     if not compared:
-        return f"{capital(outcome.label)}: the mean against 0, by a one-sample t test."
+        if (value := against(voice.study, outcome)) is None:
+            return f"{capital(outcome.label)}: the mean, with no test, since the plan has no value to compare it with."
+        return f"{capital(outcome.label)}: the mean against {figure(value)}, by a one-sample t test."
     covariates = _covariates(voice, outcome)
     how = f"adjusted for {listed(covariates)}" if covariates else "by Welch's t test"
     return f"{capital(outcome.label)}: {contrast(voice, compared)}, {how}."
@@ -119,7 +125,7 @@ def further_tests(voice: Voice) -> Iterator[Block]:
     ]:
         items.append(f"Equivalence, by two one-sided tests, with bounds of {listed(bounded)}.")
     if len(plan.outcomes) > 1:
-        items.append("Pearson's correlation of each pair of outcomes.")
+        items.append("Pearson's correlation of each pair of outcomes, tested as a slope with HC2 errors.")
     items += [_model(voice, model) for model in plan.models]
     if plan.primary:
         tests = "tests" if len(plan.primary) > 1 else "test"
@@ -136,7 +142,7 @@ def _model(voice: Voice, model: Model) -> str:
     terms = [" × ".join(factors.get(key) or measure(voice, key) for key in term) for term in parts]
     step = model.outcome.partition(".")[0]
     rounds = any(each.repeat for each in study.timelines if (each.wave, each.step.id) == (1, step))
-    rows = "a row for each round and errors clustered by participant (CR1)" if rounds else "HC2 errors"
+    rows = "a row for each round and errors clustered by participant (CR1)" if rounds else _HC2
     intercepts = "an intercept for each item, " * (rounds and model.by_item)
     where = f", in {voice.matching(model.when)}" * bool(model.when)
     fitted = f"least squares of {measure(voice, model.outcome)} on {listed(terms)}"

@@ -5,6 +5,12 @@ from collections.abc import Iterable, Iterator
 from experiment.common.manuscript.blocks import Block, Entry, Heading, Reference
 
 _WORKS = {
+    "(Bell & McCaffrey, 2002)": Reference(
+        "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with "
+        "multi-stage samples.",
+        "Survey Methodology, 28",
+        "(2), 169–181.",
+    ),
     "(Greenwald et al., 2003)": Reference(
         "Greenwald, A. G., Nosek, B. A., & Banaji, M. R. (2003). Understanding and using the Implicit Association "
         "Test: I. An improved scoring algorithm.",

@@ -1,6 +1,7 @@
 # Computes what docs/report.md and docs/iat.md describe, for the simulated export.
-suppressMessages({ library(sandwich); library(lme4) })
+library(sandwich)
 source("d_score.R")
+source("methods.R")
 set.seed(1)
 read <- function(name) read.csv(file.path("export", name), na.strings = "")
 save <- function(table, name) write.csv(table, name, row.names = FALSE, na = "", quote = FALSE)
@@ -94,10 +95,6 @@ welch <- function(g, ...) {
   test <- t.test(g[[1]], g[[2]], ...)
   of_test(test, estimate = gap(g), se = test$stderr, n = size(g))
 }
-from_se <- function(estimate, se, df, n) list(
-  estimate = estimate, se = se, statistic = estimate / se, p = 2 * pt(-abs(estimate / se), df), n = n,
-  ci_low = estimate - qt(0.975, df) * se, ci_high = estimate + qt(0.975, df) * se, df = df
-)
 correlation <- function(x, y, ...) {
   test <- cor.test(x, y, ...)
   of_test(test, estimate = test$estimate, n = sum(complete.cases(x, y)))
@@ -115,20 +112,6 @@ hedges <- function(g) {
 tost <- function(g, bound) {
   sides <- list(welch(g, mu = -bound, alternative = "greater"), welch(g, mu = bound, alternative = "less"))
   modifyList(welch(g, conf.level = 0.9), sides[[which.max(sapply(sides, `[[`, "p"))]][c("statistic", "p")])
-}
-# Exact: every reassignment within the blocks is listed.
-permutation <- function(column, pair) {
-  rows <- people[people$condition %in% pair & !is.na(people[[column]]), ]
-  totals <- observed <- 0
-  for (block in split(rows, rows$assignment_block)) {
-    first <- block$condition == pair[1]
-    if (all(first) || !any(first)) next
-    centred <- block[[column]] - mean(block[[column]])
-    observed <- observed + sum(centred[first])
-    totals <- c(outer(totals, combn(centred, sum(first), sum), "+"))
-  }
-  p <- mean(abs(totals) >= abs(observed) - 1e-12)
-  list(estimate = gap(groups(rows, column, pair)), p = p, n = nrow(rows), random_p = 1)
 }
 lee <- function(g, pair) {
   kept <- min(lengths(g) / randomised[pair]) * randomised[pair]
@@ -171,24 +154,19 @@ for (name in names(samples)) {
   for (i in 1:4) put(id(name, primary$outcome[i], primary$pair[i]), modifyList(tests[[i]], list(p = adjusted[i])))
 }
 
-mixed <- lmer(
-  strength ~ 0 + condition + (1 | participant) + (1 | item), rounds,
-  control = lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10))
-)
 for (name in names(PAIRS)) {
   pair <- PAIRS[[name]]
   for (outcome in names(BOUNDS)) {
     g <- groups(people, outcome, pair)
     put(id("welch", outcome, name), welch(g))
     put(id("hedges_g", outcome, name), hedges(g))
-    put(id("permutation", outcome, name), permutation(outcome, pair))
+    seats <- subset(seats_of(everyone, people, outcome), condition %in% pair)
+    put(id("permutation", outcome, name), with(seats, permutation(y, condition == pair[1], assignment_block)))
     put(id("equivalence", outcome, name), tost(g, BOUNDS[[outcome]]))
     put(id("lee_lower", outcome, name), list(estimate = lee(g, pair)[1], n = size(g)))
     put(id("lee_upper", outcome, name), list(estimate = lee(g, pair)[2], n = size(g)))
   }
-  w <- (names(fixef(mixed)) == paste0("condition", pair[1])) - (names(fixef(mixed)) == paste0("condition", pair[2]))
-  se <- sqrt(c(w %*% as.matrix(vcov(mixed)) %*% w))
-  put(id("mixed.strength", name), from_se(sum(w * fixef(mixed)), se, nrow(people) - 4, nrow(rounds)))
+  put(id("mixed.strength", name), with(list(rows = subset(rounds, condition %in% pair)), mixed(rows, rows$strength, rows$condition == pair[1])))
   put(id("follow_up_welch", name), welch(groups(people, "d_follow_up", pair)))
 
   put(id("explicit_by_occupation", name), over_items(cell_means("strength"), pair))
@@ -198,11 +176,9 @@ for (name in names(PAIRS)) {
   put(id("implicit_welch", name), welch(g))
 }
 
-for (outcome in names(BOUNDS)) {
-  test <- t.test(people[[outcome]])
-  put(id("mean", outcome), of_test(test, estimate = test$estimate, se = test$stderr, n = test$parameter + 1))
-}
-put("correlation.strength.d", correlation(people$strength, people$d))
+put("mean.strength", mean_test(people$strength, NA))
+put("mean.d", mean_test(people$d, 0))
+put("correlation.strength.d", robust_correlation(people$strength, people$d))
 
 finished <- c(table(finishers$condition))
 put("attrition", chi_square(cbind(finished, randomised - finished)))
@@ -246,9 +222,9 @@ put("upload_strength.image_vs_news", over_items(abs(cell_means("label")), PAIRS$
 put("uploads_and_ratings.direction", correlation(cells$label, cells$rating))
 put("uploads_and_ratings.strength", correlation(abs(cells$label), cells$strength))
 put("gendered_uploads.image_vs_news", welch(groups(gendered, "strength", PAIRS$image_vs_news)))
-put("explicit_and_implicit.by_participant", correlation(main_people$strength, main_people$d))
+put("explicit_and_implicit.by_participant", robust_correlation(main_people$strength, main_people$d))
 put("explicit_and_implicit.trend_by_rating", correlation(main$strength, main$d, method = "kendall", exact = FALSE))
-put("retest.correlation", correlation(main_people$d, main_people$d_follow_up))
+put("retest.correlation", robust_correlation(main_people$d, main_people$d_follow_up))
 put("model.strength", regression(strength ~ condition + item, main))
 put("model.strength_with_sex", regression(strength ~ condition + item + sex, main))
 put("model.strength_with_time", regression(strength ~ condition + item + time, pair))

@@ -1,5 +1,6 @@
 # Reads export/ and writes results.csv. Measures are taken from the answers, and never from measures.csv.
-suppressMessages({ library(car); library(lme4); library(sandwich) })
+suppressMessages({ library(car); library(sandwich) })
+source("../methods.R")
 set.seed(1)
 read <- function(name) read.csv(file.path("export", name), na.strings = "")
 everyone <- read("participants.csv")
@@ -52,11 +53,6 @@ put <- function(id, row) {
   full <- list(estimate = NA, se = NA, statistic = NA, p = NA, n = NA, ci_low = NA, ci_high = NA, df = NA, random_p = 0)
   results <<- rbind(results, data.frame(id = paste(id, collapse = "."), modifyList(full, lapply(row, unname))))
 }
-from_se <- function(estimate, se, df, n, level = 0.975) list(
-  estimate = estimate, se = se, statistic = estimate / se, p = 2 * pt(-abs(estimate / se), df), n = n,
-  ci_low = estimate - qt(level, df) * se, ci_high = estimate + qt(level, df) * se, df = df
-)
-term <- function(fit, name, v = vcovHC(fit, type = "HC2"), df = fit$df.residual) from_se(coef(fit)[name], sqrt(v[name, name]), df, nobs(fit))
 lin <- function(rows, outcome, contrast) {
   rows <- rows[!is.na(rows[[outcome]]), ]
   fill <- function(x) ifelse(is.na(x), mean(x, na.rm = TRUE), x)
@@ -67,21 +63,13 @@ lin <- function(rows, outcome, contrast) {
   shared <- region %in% region[z == 1] & region %in% region[z == 0]
   products <- matrix(0, nrow(rows), length(unique(region[shared])) - 1)
   products[shared, ] <- scale(model.matrix(~ droplevels(region[shared]))[, -1], scale = FALSE)
-  term(lm(rows[[outcome]] ~ z * numbers + region + z:products), "z")
+  robust_term(lm(rows[[outcome]] ~ z * numbers + region + z:products), "z")
 }
 chi_square <- function(counts) {
   test <- suppressWarnings(chisq.test(counts, correct = FALSE))
   row <- list(statistic = test$statistic, p = test$p.value, n = sum(counts), df = test$parameter)
   if (min(test$expected) >= 5) return(row)
   modifyList(row, list(p = chisq.test(counts, simulate.p.value = TRUE, B = 1e6)$p.value, random_p = 1))
-}
-permutation <- function(y, z, strata) {
-  centred <- y - ave(y, strata)
-  totals <- Reduce(`+`, lapply(split(seq_along(y), strata, drop = TRUE), function(i) {
-    sums <- if (any(z[i]) && !all(z[i])) combn(centred[i], sum(z[i]), sum) else 0
-    sums[sample.int(length(sums), 1e6, TRUE)]
-  }))
-  list(estimate = mean(y[z]) - mean(y[!z]), p = mean(abs(totals) >= abs(sum(centred[z])) - 1e-9), n = length(y), random_p = 1)
 }
 trimmed <- function(x, kept, top) weighted.mean(sort(x, decreasing = top), pmin(pmax(kept - seq_along(x) + 1, 0), 1))
 
@@ -98,8 +86,7 @@ for (sample_name in names(samples)) {
 for (outcome in OUTCOMES) {
   rows <- people[!is.na(people[[outcome]]), ]
   rows$y <- rows[[outcome]]
-  test <- t.test(rows$y)
-  put(c("mean", outcome), from_se(test$estimate, test$stderr, test$parameter, nrow(rows)))
+  put(c("mean", outcome), mean_test(rows$y, if (outcome == "change") 0 else NA))
 
   fit <- lm(y ~ dose * frame, rows, contrasts = list(dose = contr.sum, frame = contr.sum))
   table <- suppressMessages(Anova(fit, type = 3, white.adjust = "hc3"))
@@ -117,8 +104,9 @@ for (outcome in OUTCOMES) {
       ninety <- with(adjusted, from_se(estimate, se, df, n, 0.95))
       put(c("equivalence", outcome, contrast), modifyList(ninety, list(statistic = t, p = pt(t * sign(ninety$estimate), ninety$df))))
     }
-    strata <- paste(rows$assignment_block, if (contrast == "any") rows$frame else rows$dose)
-    put(c("permutation", outcome, contrast), permutation(rows$y, z, strata))
+    seats <- transform(seats_of(everyone, people, outcome), dose = sub("-.*", "", condition), frame = sub(".*-", "", condition))
+    cells <- if (contrast == "any") seats$frame else seats$dose
+    put(c("permutation", outcome, contrast), permutation(seats$y, CONTRASTS[[contrast]](seats), seats$assignment_block, cells))
     sizes <- c(sum(CONTRASTS[[contrast]](randomised)), sum(!CONTRASTS[[contrast]](randomised)))
     kept <- min(c(sum(z), sum(!z)) / sizes) * sizes
     for (top in c(FALSE, TRUE)) {
@@ -129,29 +117,17 @@ for (outcome in OUTCOMES) {
     for (moderator in c("age", "region", "student")) {
       fit <- lm(y ~ z * m, transform(rows, z = +z, m = rows[[moderator]]))
       products <- grep(":", names(coef(fit)), value = TRUE)
-      joint <- linearHypothesis(fit, products, vcov. = vcovHC(fit, type = "HC2"))[2, ]
-      f <- list(statistic = joint$F, p = joint$`Pr(>F)`, n = nobs(fit), df = joint$Df)
-      put(c("moderation", outcome, contrast, "about", moderator), if (length(products) > 1) f else term(fit, products))
+      joint <- Wald_test(fit, constrain_zero(products), hc2(fit), test = "HTZ")
+      f <- list(statistic = joint$Fstat, p = joint$p_val, n = nobs(fit), df = joint$df_num)
+      put(c("moderation", outcome, contrast, "about", moderator), if (length(products) > 1) f else robust_term(fit, products))
     }
 
-    if (outcome != "later") {
-      used <- transform(rounds, y = rounds[[outcome]])[!is.na(rounds[[outcome]]), ]
-      control <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10))
-      fit <- suppressMessages(lmer(y ~ 0 + condition + (1 | participant) + (1 | item), used, control = control))
-      who <- used[!duplicated(used$participant), ]
-      shares <- prop.table(table(who$condition, CONTRASTS[[contrast]](who)), 2)
-      w <- shares[, "TRUE"] - shares[, "FALSE"]
-      se <- sqrt(c(w %*% as.matrix(vcov(fit)) %*% w))
-      put(c("mixed", outcome, contrast), from_se(sum(w * fixef(fit)), se, nrow(who) - 6, nrow(used)))
-    }
+    if (outcome != "later") put(c("mixed", outcome, contrast), mixed(rounds, rounds[[outcome]], CONTRASTS[[contrast]](rounds)))
   }
 }
 
 for (pair in combn(OUTCOMES, 2, simplify = FALSE)) {
-  test <- cor.test(people[[pair[1]]], people[[pair[2]]])
-  put(c("correlation", pair), with(test, list(
-    estimate = estimate, statistic = statistic, p = p.value, n = parameter + 2, ci_low = conf.int[1], ci_high = conf.int[2], df = parameter
-  )))
+  put(c("correlation", pair), robust_correlation(people[[pair[1]]], people[[pair[2]]]))
 }
 
 # Models
@@ -163,11 +139,13 @@ terms <- c(
   `frame=vivid` = "framevivid", before.guess = "before", `after.seen=Man` = "seenMan", `after.seen=Unclear` = "seenUnclear",
   find.photos_looks = "photos_looks", about.age = "age", `frame=vivid:before.guess` = "framevivid:before"
 )
-for (name in names(terms)) put(c("model.rounds", name), term(fit, terms[[name]], v, length(unique(used$participant)) - 1))
+for (name in names(terms)) {
+  put(c("model.rounds", name), from_se(coef(fit)[terms[[name]]], sqrt(diag(v)[terms[[name]]]), length(unique(used$participant)) - 1, nobs(fit)))
+}
 
 fit <- lm(first_trust ~ dose * student + guess, people)
 for (name in names(coef(fit))[-1]) {
-  put(c("model.people", sub("guess", "after.guess", sub("student", "about.student=", sub("dose", "dose=", name)))), term(fit, name))
+  put(c("model.people", sub("guess", "after.guess", sub("student", "about.student=", sub("dose", "dose=", name)))), robust_term(fit, name))
 }
 
 # Scales, checks and coders

@@ -1,0 +1,85 @@
+"""The study file's `models`."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import pandas as pd
+
+from analysis.data.dataset import Dataset, within
+from analysis.data.plan import Contrast, Factor, Measure, Regression
+from analysis.page import Result
+from analysis.report.planned import variable
+from analysis.stats import linear
+from analysis.stats.regression import least_squares
+
+
+class Fitted(NamedTuple):
+    """`terms` has each coefficient by its TERM. `shown` has them by their names on the page, where a factor's are
+    subtracted in the same order as in the study's contrasts. `references` has the first category of each variable.
+    """
+
+    terms: dict[str, Result]
+    shown: dict[str, Result]
+    references: dict[str, str]
+
+
+class _Column(NamedTuple):
+    """A column of the design, and its TERM, title and sign once it is turned as the contrasts are."""
+
+    name: str
+    term: str
+    title: str
+    sign: int = 1
+
+
+def regression(data: Dataset, model: Regression) -> Fitted:
+    """There is a row for each round if the outcome has rounds, or else each person."""
+    rounds = model.outcome.rounds
+    source = within(data.rounds if rounds else data.people, *model.conditions)
+
+    def values(part: Factor | Measure) -> pd.Series:
+        if isinstance(part, Factor):
+            return variable(source["condition"].map(part.level_of), part)
+        return variable(data.in_rounds(part, rounds)[source.index] if rounds else source[part.column], part)
+
+    parts = {_name(part): part for part in (model.outcome, *(part for term in model.terms for part in term))}
+    rows = pd.DataFrame({key: values(part) for key, part in parts.items()}).dropna()
+    coded = {key: linear.dummies(key, rows[key]) for key in parts}
+    design = pd.concat((reduce(linear.product, (coded[_name(part)] for part in term)) for term in model.terms), axis=1)
+    design, source = design.loc[:, ~design.columns.duplicated()], source.loc[rows.index]
+    items = source["item"] if rounds and model.by_item else None
+    fit = least_squares(rows[model.outcome.name], design, source["participant"] if rounds else "HC2", items)
+
+    terms, shown = {name: fit.term(name) for name in design.columns}, {}
+    columns = {key: list(_columns(part, rows[key], data.plan.contrasts)) for key, part in parts.items()}
+    for term in model.terms:
+        for chosen in product(*(columns[_name(part)] for part in term)):
+            names, keys, titles, signs = zip(*chosen, strict=True)
+            terms[":".join(keys)] = shown[" × ".join(titles)] = fit.combination({":".join(names): prod(signs)})
+    categories = rows.select_dtypes("category").items() if fit.n else ()
+    return Fitted(terms, shown, {str(key): each.sort_values().iloc[0] for key, each in categories})
+
+
+def _name(part: Factor | Measure) -> str:
+    return part.id if isinstance(part, Factor) else part.name
+
+
+def _columns(part: Factor | Measure, values: pd.Series, contrasts: Sequence[Contrast]) -> Iterator[_Column]:
+    if isinstance(part, Measure):
+        yield from (_Column(name, name, name) for name in linear.dummies(part.name, values))
+        return
+    levels = list(values.cat.remove_unused_categories().cat.categories)
+    sides = [
+        [{part.level_of[condition] for condition in side} for side in (each.first, each.second)]
+        for each in contrasts
+        if each.factor == part.id
+    ]
+    for level in levels[1:]:
+        name, orders = f"{part.id}={level}", [(level, levels[0]), (levels[0], level)]
+        stated = ((a, b) for first, second in sides for a, b in orders if a in first and b in second)
+        a, b = next(stated, orders[0])
+        title = f"{part.label}: {part.levels[a]} − {part.levels[b]}"
+        yield _Column(name, name, title) if a == level else _Column(name, f"{part.id}={a}-{b}", title, -1)

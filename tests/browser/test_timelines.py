@@ -17,7 +17,7 @@ NEEDS = """() => {
   const field = document.activeElement;
   if (field.matches("button.primary")) return null;
   if (field.type === "range") return "ArrowRight";
-  if (field.type === "text" && field.name.startsWith("answer")) return "30";
+  if (field.matches("input.short")) return "30";
   return ["radio", "checkbox"].includes(field.type) ? "Space" : "";
 }"""
 

@@ -41,11 +41,15 @@ class Place(IntEnum):
 
 @dataclass(frozen=True)
 class Secret:
-    """`pattern` is looked for from `place` upwards. `label` keeps two options apart that differ only in a secret."""
+    """`pattern` is looked for from `place` upwards. `label` keeps two options apart that differ only in a secret.
+
+    Every quotation contains `clue`, in some letter case. Looking for that first is many times as quick.
+    """
 
     pattern: str
     label: str
     place: Place = Place.DATA
+    clue: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,13 @@ class Secrets:
             for place in Place
         }
 
+    @cached_property
+    def _clues(self) -> set[str]:
+        return {each.clue.casefold() for each in self.found}
+
     def remove(self, text: str, place: Place = Place.DATA) -> str:
         """Return the text with a mark in place of each secret. An id stays, since other keys refer to it."""
-        if place is Place.DATA and _ID.fullmatch(text):
+        if not any(map(text.casefold().__contains__, self._clues)) or (place is Place.DATA and _ID.fullmatch(text)):
             return text
         return self._patterns[place].sub(self._labelled if place is Place.DATA else REMOVED, text)
 
@@ -98,7 +106,7 @@ def _payment(study: Mapping[str, Any]) -> Iterator[Secret]:
             yield from _code(code.strip(), f"code {_named(ending)}")
     for ending, address in addresses.items():
         if address and address != STAND_IN_ADDRESS:
-            yield Secret(re.escape(address.strip()), f"address {_named(ending)}")
+            yield Secret(re.escape(address.strip()), f"address {_named(ending)}", clue=address.strip())
             for token in _tokens(address.strip()):
                 yield from _code(token, f"token {_named(ending)}")
 
@@ -125,10 +133,10 @@ def _code(code: str, label: str) -> Iterator[Secret]:
     """A code that could be an ordinary word or number is left in options and items, which it would falsify."""
     for written in dict.fromkeys((code, quote(code, safe=""))):
         if _is_random(code):
-            yield Secret(f"(?i:{re.escape(written)})", label)
+            yield Secret(f"(?i:{re.escape(written)})", label, clue=written)
         else:
             is_word = len(code) < _SHORTEST_TOKEN or (code.isalpha() and not code.isupper())
-            yield Secret(_whole(re.escape(written)), label, Place.TEXT if is_word else Place.DATA)
+            yield Secret(_whole(re.escape(written)), label, Place.TEXT if is_word else Place.DATA, written)
 
 
 def _contact(study: Mapping[str, Any]) -> Iterator[Secret]:

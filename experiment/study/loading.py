@@ -140,7 +140,7 @@ def _tables(written: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]
 
 def _read_tables(written: dict[str, Any], tables: Path | Resolved | None, watch: Watch) -> None:
     """Put the contents of each table into the study, where the file names it."""
-    problems = []
+    problems, language = [], str(written.get("language", ""))
     for section, key, entry in _tables(written):
         if isinstance(tables, Path) and isinstance(entry.get("file"), str):
             watch(path_as_written(tables, entry["file"]))
@@ -150,9 +150,9 @@ def _read_tables(written: dict[str, Any], tables: Path | Resolved | None, watch:
                     raise ValueError("its table is not at hand")
                 written[section][key] = tables[section][key]
             elif section == "lists":
-                written[section][key] = read_list(tables, ListFile.model_validate(entry))
+                written[section][key] = read_list(tables, ListFile.model_validate(entry), language)
             elif isinstance(entry.get("file"), str):
-                entry["rows"] = read_pool(tables, entry["file"])
+                entry["rows"] = read_pool(tables, entry["file"], language)
         except ValidationError as error:
             problems += [f"{section}.{key}.{line}" for line in explain(error)]
         except (OSError, ValueError) as error:

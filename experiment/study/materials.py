@@ -145,14 +145,14 @@ def path_as_written(folder: Path, name: str) -> Path:
     return folder / name.replace("\\", "/")
 
 
-def read_list(folder: Path, source: ListFile, language: str = "") -> list[str]:
+def read_list(folder: Path, source: ListFile, language: str) -> list[str]:
     items = [cell for cell in _table(folder, source.file, [source.column], language).text(source.column) if cell]
     if not items:
         raise TableError(f"{source.file}: the column {source.column!r} is empty")
     return items
 
 
-def read_pool(folder: Path, name: str, language: str = "") -> list[dict[str, Any]]:
+def read_pool(folder: Path, name: str, language: str) -> list[dict[str, Any]]:
     """Return a pool's rows, as Stimulus takes them. Raises ValueError with the row and the cause of a mistake."""
     table = _table(folder, name, ["id"], language)
     if not 0 < len(table) <= limits.STIMULI:

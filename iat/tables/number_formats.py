@@ -52,7 +52,7 @@ def shown(value: object, number_format: str, language: str) -> str:
         has_text_section = len(sections) > 3 or "@" in sections[-1]
         return "".join(value if t == "@" else _literal(t) for t in sections[-1]) if has_text_section else value
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        value = to_excel(value)
+        value = to_excel(value)  # type: ignore[no-untyped-call]
     number, locale = Decimal(f"{value:.15g}"), _locale(language)
     tokens, is_signed = _section_for(number, sections)
     if any(map(_UNKNOWN.fullmatch, tokens)):

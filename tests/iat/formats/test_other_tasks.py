@@ -55,6 +55,13 @@ def test_a_table_of_a_single_category_iat(path):
     assert d_scores(result) == pytest.approx(list(map(single_d, PEOPLE)))
 
 
+def test_the_methods_credit_the_rule_on_accuracy_to_its_source(path):
+    report = path.with_suffix(".html")
+    run(write(path, [HEADER, *rows("single_iat")]), "--report", str(report))
+    sentences = report.read_text(encoding="utf-8").split(". ")
+    assert ["implicitMeasures" in sentence for sentence in sentences if "75% correct" in sentence] == [True]
+
+
 def test_own_export_scores_each_task_in_its_own_way(path):
     silent = ["p0", 1, "single_iat", "single_iat", 2, 41, "compatible", 1, "", ""]
     write(path, [HEADER, *rows("iat"), *rows("brief_iat"), *rows("single_iat"), silent])

@@ -1,7 +1,6 @@
-"""Checking an export's files against each other, to warn of missing rows and of an edited study file."""
+"""Checking an export's files against each other, to find missing rows."""
 
-import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,8 @@ import pandas as pd
 from analysis.data import columns
 from analysis.data.plan import Plan
 from analysis.page import apa
-from iat.tables import Table, listing
+from iat.tables import Table, TableError, listing
 
-_INCOMPLETE = "The export was interrupted or edited, so results may be wrong. Export the data again."
 _ENTRIES = {
     "ratings.csv": "rounds",
     "iat_trials.csv": "scored trials",
@@ -22,10 +20,17 @@ _ENTRIES = {
 }
 
 
-def was_served(study: str, plan: Plan, text_hashes: Collection[str], version_hashes: Collection[str]) -> bool | None:
-    """None if there is no telling. Older exports have only the versions' hashes, which also cover any IAT pictures."""
-    hashes = text_hashes or (() if plan.pictures else version_hashes)
-    return hashlib.sha256(study.encode()).hexdigest() in hashes if hashes else None
+def refuse(faults: Iterable[str]) -> None:
+    if found := list(faults):
+        raise TableError(
+            f"{' '.join(found)} The export was cut short or edited, and would give wrong results. "
+            "Export the data again. To leave someone out, exclude them in the console."
+        )
+
+
+def cut_short(table: Table, exported: int) -> Iterator[str]:
+    if len(table) < exported:
+        yield f"{table.name} has {apa.count(len(table))} of the {apa.counted(exported, 'row')} that were exported."
 
 
 def missing_rows(file: str, entries: pd.DataFrame, people: pd.DataFrame, plan: Plan) -> Iterator[str]:
@@ -48,7 +53,7 @@ def missing_rows(file: str, entries: pd.DataFrame, people: pd.DataFrame, plan: P
             )
             yield (
                 f"{file} lacks {apa.count(lacking.sum())} of the finishers' {apa.count(due.sum())} {what}, "
-                f"from {_who(short)}. {_INCOMPLETE}"
+                f"from {_who(short)}."
             )
 
 
@@ -56,14 +61,14 @@ def missing_trials(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> It
     yield from missing_rows("iat_trials.csv", trials, people, plan)
     if unknown := sorted(set(trials["participant"].unique()).difference(people.index)):
         who = f"{apa.counted(len(unknown), 'participant')} in iat_trials.csv ({listing(unknown, 5)})"
-        yield f"participants.csv lacks {who}. {_INCOMPLETE}"
+        yield f"participants.csv lacks {who}."
 
 
 def missing_measures(people: pd.DataFrame, measures: pd.DataFrame, plan: Plan) -> Iterator[str]:
     for wave in range(1, plan.waves + 1):
         finishers = people.index[people["finished" if wave == 1 else f"finished_{wave}"]]
         if absent := sorted(set(finishers).difference(measures["participant"][measures["wave"] == wave])):
-            yield f"measures.csv lacks wave {wave} of {_who(absent)}. {_INCOMPLETE}"
+            yield f"measures.csv lacks wave {wave} of {_who(absent)}."
 
 
 def differing_means(people: pd.DataFrame, rounds: pd.DataFrame, plan: Plan) -> Iterator[str]:
@@ -73,7 +78,7 @@ def differing_means(people: pd.DataFrame, rounds: pd.DataFrame, plan: Plan) -> I
         means = rounds.groupby("participant")[measure.column].mean().reindex(finishers.index)
         same = np.isclose(means, finishers[measure.column], rtol=0, atol=0.011, equal_nan=True)
         if differing := sorted(finishers.index[~same]):
-            yield f"In measures.csv, {measure.title} is not the mean of the rounds of {_who(differing)}. {_INCOMPLETE}"
+            yield f"In measures.csv, {measure.title} is not the mean of the rounds of {_who(differing)}."
             return
 
 
@@ -83,7 +88,7 @@ def missing_labels(uploads: Table, labels: pd.DataFrame | None, plan: Plan) -> I
     labelled = columns.words(uploads, "upload_item")[settled.any(axis=1)].dropna()
     if absent := set(labelled).difference(() if labels is None else labels["item"]):
         file = "ratings.csv" if plan.paper else "uploads.csv"
-        yield f"labels.csv lacks the labels of {apa.counted(len(absent), 'upload')} in {file}. {_INCOMPLETE}"
+        yield f"labels.csv lacks the labels of {apa.counted(len(absent), 'upload')} in {file}."
 
 
 def _who(participants: Collection[str]) -> str:

@@ -6,8 +6,11 @@ from functools import cached_property
 
 import pandas as pd
 
+from analysis.data.live import Study
 from analysis.data.plan import Contrast, Measure, Outcome, Plan, Rounds
 from iat.reliability import Summary
+
+AT_WORK = "still at work"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Fieldwork:
     withdrawn: Mapping[str, int]  # by condition
     changes: Sequence[str]  # to the study file, since it was first installed
     served: bool | None  # whether the study file is one that was served; None if the export cannot tell
+    tells_at_work: bool  # an older export does not tell those still at work from those who dropped out
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Dataset:
     disrupted, finished_N for each later wave N, and the `column` of each of the plan's factors, measures, outcomes and
     demographics. A D that is left out is NaN, with its reason in COLUMN_exclusion; a D also has
     COLUMN_compatible_first, and the share COLUMN_unanswered. A later wave's measures count once that wave is finished.
-    A category that is asked in each round has no value here.
+    A category that is asked in each round has no value here. `open_wave` is the wave that someone may yet finish.
 
     `ratings` has a row for each item of each participant in each wave: participant, condition, item, opened, and the
     `column` of each measure and outcome that has rounds. In the paper's design it also has rating, label, seconds, sex
@@ -64,12 +68,14 @@ class Dataset:
     labels: pd.DataFrame | None = None
     notes: Sequence[str] = field(default_factory=list)
     warnings: Sequence[str] = field(default_factory=list)
+    study: Study | None = None  # an export's, from which `plan` follows
     documents: Mapping[str, bytes] = field(default_factory=dict)  # an export's files that are no tables
 
     def __post_init__(self) -> None:
         """Add what follows from the measures and the condition."""
         people, rows = self.participants, self.ratings
         derived = {factor.column: people["condition"].map(factor.level_of) for factor in self.plan.factors}
+        derived["open_wave"] = people.get("open_wave", pd.Series(dtype=float))
         for measure in (each for each in self.plan.measures if each.column not in people):
             averaged = measure.column in rows and not measure.options
             derived[measure.column] = self._means(rows[measure.column]) if averaged else pd.Series(dtype=float)
@@ -118,7 +124,7 @@ class Dataset:
         """For everyone randomised: why they are not analysed, or '' if they are."""
         people = self.participants
         reason = people["exclusion"].where(people["finished"], "did not finish")
-        return reason.mask(people["screened_out"], "screened out")
+        return reason.mask(people["open_wave"] == 1, AT_WORK).mask(people["screened_out"], "screened out")
 
     @cached_property
     def rounds(self) -> pd.DataFrame:
@@ -128,6 +134,21 @@ class Dataset:
     def randomised(self, *conditions: str) -> int:
         withdrawn = sum(self.fieldwork.withdrawn.get(key, 0) for key in conditions) if self.fieldwork else 0
         return int(self.participants["condition"].isin(conditions).sum()) + withdrawn
+
+    def at_work(self, *conditions: str) -> int:
+        """How many may yet finish the first wave."""
+        return int((within(self.participants, *conditions)["open_wave"] == 1).sum())
+
+    def settled(self, *conditions: str, wave: int = 1) -> float:
+        """How many of those randomised have had their chance to finish that wave: the base for a rate of drop-out.
+
+        Those who may yet finish a later wave take with them their share of the people who were lost before it.
+        """
+        size, people = float(self.randomised(*conditions) - self.at_work(*conditions)), within(self.people, *conditions)
+        for later in range(2, wave + 1):
+            invited = people if later == 2 else people[people[f"finished_{later - 1}"]]
+            size *= (invited["open_wave"] != later).mean() if len(invited) else 1
+        return size
 
 
 def within(frame: pd.DataFrame, *conditions: str) -> pd.DataFrame:

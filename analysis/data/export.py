@@ -1,7 +1,8 @@
 """The tables of a biaslab export, with the study's exclusion rules applied."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import pandas as pd
@@ -9,15 +10,20 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from analysis.data import checks, columns, exclusions, ratings, timeline, trials
 from analysis.data.dataset import Dataset, Fieldwork, Flags
-from analysis.data.files import REQUIRED, SUMMARY, of_tasks, plan_in, used_by
+from analysis.data.files import REQUIRED, SUMMARY, of_tasks, study_in, used_by
+from analysis.data.live import Study, without_ids
 from analysis.data.packed import read_packed
 from analysis.data.plan import Plan
 from analysis.page import apa
 from iat.tables import Table, TableError, read_table, read_text
 
 _NOT_SERVED = (
-    "study.toml is not a study file that was served: it was edited or replaced after the export. The tests and "
-    "exclusion rules in this analysis may differ from those that were planned."
+    "This analysis does not follow the study that was served, but {}. Its tests and exclusion rules may differ from "
+    "those that were planned."
+)
+_IGNORED = (
+    "study.toml was edited after the export, and is ignored: this analysis follows the stored study. To analyse the "
+    "data as the edited file says, give it to the report with --study."
 )
 
 
@@ -36,6 +42,9 @@ class _Summary(BaseModel):
     withdrawn: dict[str, NonNegativeInt]
     study_versions: list[_Version] = []
     study_text_hashes: list[str] = []
+    files: list[str] = []
+    sha256: dict[str, str] = {}
+    rows: dict[str, int] = {}
     flags: dict[str, str] = {}
     signs_of_automation: list[str] = []
 
@@ -48,16 +57,20 @@ class _Measured(NamedTuple):
     timed: pd.DataFrame
     uploads: Table
     answers: pd.DataFrame | None
-    warnings: list[str]
+    gaps: list[str]
 
 
-def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
+def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = None) -> Dataset:
+    """`instead` is a study file to follow in place of the stored study."""
     if missing := [name for name in REQUIRED if name not in files]:
         raise TableError(f"{source} has no {missing[0]}")
     summary = _summary(files[SUMMARY])
-    study = read_text(files["study.toml"], name="study.toml")
-    plan = plan_in(files)
-    served = checks.was_served(study, plan, summary.study_text_hashes, [each.hash for each in summary.study_versions])
+    checks.refuse(
+        f"{source} has no {name}."
+        for name in ("study.json", "plan.json")
+        if name in summary.files and name not in files
+    )
+    study, plan, served, warnings = _study(files, summary, instead)
     hashes: dict[str, str] = {}
 
     def read(name: str) -> bytes:
@@ -67,8 +80,11 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
 
     def table(name: str, *expect: str) -> Table:
         if name in files:
-            return read_packed(read(name), name, expect)
-        if name in ("shown.csv", "uploads.csv", "pages.csv") and all(due.file != name for due in plan.due):
+            found = read_packed(read(name), name, expect)
+            checks.refuse(checks.cut_short(found, summary.rows.get(name, 0)))
+            return found
+        optional = name in ("shown.csv", "uploads.csv", "pages.csv") and name not in summary.files
+        if optional and all(due.file != name for due in plan.due):
             return read_table(",".join(expect).encode(), name=name, expect=expect)
         raise TableError(f"{source} has no {name}")
 
@@ -76,18 +92,23 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
     listed = table("participants.csv", *expected)
     people = _participants(listed, plan)
     found = _of_the_paper(table, listed, people, plan) if plan.paper else _of_any_design(table, people, plan)
-    people, rounds = found.people, found.rounds
-    warnings = [*([_NOT_SERVED] if served is False else []), *found.warnings]
+    people, rounds, gaps = found.people, found.rounds, found.gaps
     exclusions.apply_rules(people, listed, found.timed, plan)
     iats = {}
     if plan.sortings:
         scored = trials.scored_trials(table("iat_trials.csv", *trials.COLUMNS), plan)
-        warnings += checks.missing_trials(people, scored, plan)
+        gaps += checks.missing_trials(people, scored, plan)
         trials.describe_people(people, scored, plan)
         trials.exclude_scores(people, scored, plan)
         iats = trials.summaries(people, scored, plan)
-    labels = _labels(table("labels.csv", "job", "item", "label", "valid"), plan) if "labels.csv" in files else None
-    warnings += checks.missing_labels(found.uploads, labels, plan)
+    labels = None
+    if "labels.csv" in (*files, *summary.files):
+        labels = _labels(table("labels.csv", "job", "item", "label", "valid"), plan)
+    gaps += checks.missing_labels(found.uploads, labels, plan)
+    if not hashes.items() <= summary.sha256.items():
+        checks.refuse(gaps)
+    # The tables are as they were exported, so a new export would be no better.
+    warnings += [f"{gap} The study's own data has this gap." for gap in gaps]
 
     if plan.paper:
         rounds["d"] = people["d"].reindex(rounds["participant"]).to_numpy()
@@ -105,15 +126,44 @@ def read_export(files: Mapping[str, bytes], source: str) -> Dataset:
         source=source,
         hashes={name: hashes.get(name) or _hash(files[name]) for name in used_by(plan) if name in files},
         simulated=summary.simulated or bool(columns.flags(listed, "simulated").any()),
-        fieldwork=Fieldwork(left, summary.withdrawn, changes, served),
+        fieldwork=Fieldwork(left, summary.withdrawn, changes, served, _tells_open_waves(listed, plan)),
         flags=Flags(summary.flags, summary.signs_of_automation) if listed.has("flags") else None,
         iats=iats,
         answers=found.answers,
         labels=labels,
         warnings=warnings,
+        study=study,
         documents={name: files[name] for name in files if not name.endswith(".csv")},
         notes=list(_notes(listed)),
     )
+
+
+def _study(
+    files: Mapping[str, bytes], summary: _Summary, instead: Path | None
+) -> tuple[Study, Plan, bool | None, list[str]]:
+    """The study to follow, its plan, whether it is the one that was served (None if unknown), and any warning."""
+
+    def matches(name: str, hashes: Collection[str]) -> bool | None:
+        return _hash(read_text(files[name], name=name).encode()) in hashes if hashes else None
+
+    as_served = matches("study.toml", summary.study_text_hashes or [each.hash for each in summary.study_versions])
+    study, plan = study_in(files, edited=as_served is False, instead=instead)
+    if instead:
+        return study, plan, False, [_NOT_SERVED.format(f"the file {instead.name}")]
+    if "study.json" in files:
+        name, served = (
+            "study.json",
+            matches("study.json", [each for each in [summary.sha256.get("study.json")] if each]),
+        )
+        warnings = [_IGNORED] * (as_served is False)
+    else:
+        # Without hashes of the text there are only the versions' own, which also cover any IAT pictures.
+        name, served, warnings = (
+            "study.toml",
+            None if plan.pictures and not summary.study_text_hashes else as_served,
+            [],
+        )
+    return study, plan, served, [_NOT_SERVED.format(f"an edited {name}")] * (served is False) + warnings
 
 
 def _hash(content: bytes) -> str:
@@ -130,18 +180,26 @@ def _summary(content: bytes) -> _Summary:
         raise TableError(f"{SUMMARY}: is damaged: {' '.join(map(str, detail['loc']))} {detail['msg']}") from None
 
 
+def _tells_open_waves(table: Table, plan: Plan) -> bool:
+    """An older export lacks the column, and in the paper's design a question may have taken its name."""
+    return table.has("open_wave") and not (plan.paper and any(each.key == "open_wave" for each in plan.measures))
+
+
 def _participants(table: Table, plan: Plan) -> pd.DataFrame:
     names = columns.names(table, "participant")
     columns.no_duplicates(table, "participant", names.to_frame(), lambda row: f"{names[row]!r} is listed twice")
     status = columns.choices(table, "status", {key: key for key in ("completed", "incomplete", "screened_out")})
     excluded = columns.flags(table, "excluded")
-    reason = "by the experimenter: " + columns.words(table, "exclusion_reason").fillna("no reason given")
+    # An older export has the reason as it was typed.
+    typed = columns.words(table, "exclusion_reason").fillna("no reason given")
+    reason = "by the experimenter: " + typed.map(without_ids).astype("str")
     long_pause = columns.numbers(table, "iat_pause_seconds") > 60 * plan.long_pause_minutes
     people = pd.DataFrame(
         {
             "condition": columns.choices(table, "condition", {key: key for key in plan.conditions}),
             "finished": status == "completed",
             "screened_out": status == "screened_out",
+            "open_wave": columns.numbers(table, "open_wave", 1) if _tells_open_waves(table, plan) else float("nan"),
             "block": columns.numbers(table, "assignment_block"),
             "exclusion": reason.where(excluded, ""),
             "only_by_experimenter": excluded,
@@ -158,7 +216,8 @@ def _participants(table: Table, plan: Plan) -> pd.DataFrame:
 def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFrame, plan: Plan) -> _Measured:
     """Exports of every release have these two tables, which hold all that this design measures but touch input."""
     d, later = columns.d_scores(listed, "d"), columns.d_scores(listed, "d_follow_up")
-    returned = people["finished_2"].to_numpy()
+    returned, awaited = people["finished_2"].to_numpy(), people["open_wave"].notna().to_numpy()
+    absent = pd.Series("did not finish the follow-up", later.index).mask(awaited, trials.STILL_OPEN)
     unscored, unscored_later = (
         columns.words(listed, f"{name}_excluded").fillna("no score") for name in ("d", "d_follow_up")
     )
@@ -168,7 +227,7 @@ def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFra
         "d_exclusion": unscored.where(d.isna() & bool(plan.sortings), ""),
         "finished_2": later.notna() | returned,
         "d_follow_up": later,
-        "d_follow_up_exclusion": unscored_later.where(returned, "did not finish the follow-up").where(later.isna(), ""),
+        "d_follow_up_exclusion": unscored_later.where(returned, absent).where(later.isna(), ""),
     }
     people = people.assign(**{name: values.set_axis(people.index) for name, values in own.items()})
     if wanted := of_tasks(plan):
@@ -177,8 +236,8 @@ def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFra
     rated = table("ratings.csv", "participant", "condition", "item", *asked)
     rounds = ratings.read_ratings(rated, plan, people)
     step = next(due.step for due in plan.due if due.file == "ratings.csv")
-    warnings = checks.missing_rows("ratings.csv", rounds.assign(wave=1, step=step), people, plan)
-    return _Measured(people, rounds, rounds, rated, None, list(warnings))
+    gaps = list(checks.missing_rows("ratings.csv", rounds.assign(wave=1, step=step), people, plan))
+    return _Measured(people, rounds, rounds, rated, None, gaps)
 
 
 def _of_any_design(table: Callable[..., Table], people: pd.DataFrame, plan: Plan) -> _Measured:
@@ -186,12 +245,12 @@ def _of_any_design(table: Callable[..., Table], people: pd.DataFrame, plan: Plan
     people = people.join(timeline.by_person(tables.measures, people))
     people = people.assign(**{each.column: people[each.id] for each in plan.demographics})
     rounds = timeline.by_round(tables, plan, people)
-    warnings = list(checks.missing_measures(people, tables.measures, plan))
+    gaps = list(checks.missing_measures(people, tables.measures, plan))
     for file, entries in tables.entries().items():
-        warnings += checks.missing_rows(file, entries, people, plan)
-    warnings = warnings or list(checks.differing_means(people, rounds, plan))
+        gaps += checks.missing_rows(file, entries, people, plan)
+    gaps = gaps or list(checks.differing_means(people, rounds, plan))
     uploads = table("uploads.csv", "participant", "condition")
-    return _Measured(people, rounds, timeline.round_seconds(tables, plan), uploads, tables.final_answers, warnings)
+    return _Measured(people, rounds, timeline.round_seconds(tables, plan), uploads, tables.final_answers, gaps)
 
 
 def _labels(table: Table, plan: Plan) -> pd.DataFrame:

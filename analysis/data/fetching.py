@@ -38,12 +38,12 @@ def fetching() -> Iterator[Fetch]:
 
 
 def _write_zip() -> None:
-    from analysis.data.files import plan_in, used_by
+    from analysis.data.files import study_in, used_by
     from analysis.data.live import write_live
     from iat.tables import TableError
 
     try:
-        write_live(sys.stdout.buffer, lambda files: used_by(plan_in(files)))
+        write_live(sys.stdout.buffer, lambda files: used_by(study_in(files)[1]))
     except (TableError, OSError) as error:
         sys.stderr.buffer.write(str(error).encode(errors="replace"))
         sys.exit(1)

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
 
 from analysis.data import live
+from analysis.data.live import Study
 from analysis.data.plan import Measure, Plan
 from iat.tables import TableError, read_text
 
@@ -32,14 +34,24 @@ class Files(Mapping[str, bytes]):
         return len(self._names)
 
 
-def plan_in(files: Mapping[str, bytes]) -> Plan:
-    study = read_text(files["study.toml"], name="study.toml")
-    written = files.get("study.json", b"{}")
+def study_in(files: Mapping[str, bytes], *, edited: bool = False, instead: Path | None = None) -> tuple[Study, Plan]:
+    """The stored study, or the file `instead` with the stored study's lists and pools.
+
+    An older export has only study.toml, which is checked again only if it is known to be `edited`.
+    """
+    name = "study.json" if "study.json" in files else "study.toml"
+    text = read_text(files[name], name=name)
     try:
-        stored = json.loads(written)
-    except ValueError as error:
-        raise TableError(f"study.json: is damaged: {error}") from None
-    return live.read_plan(study, "study.toml", stored)
+        stored = json.loads(text) if name == "study.json" else None if edited else live.resolved_as_released(text)
+        if instead:
+            study = live.checked_study(read_text(instead), str(instead), stored)
+        else:
+            study = live.checked_study(text, name) if stored is None else live.stored_study(stored)
+        return study, live.plan_for(study)
+    except TableError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration) as error:
+        raise TableError(f"{name}: is damaged ({type(error).__name__}: {error}). Export the data again.") from None
 
 
 def used_by(plan: Plan) -> list[str]:

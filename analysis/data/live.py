@@ -23,6 +23,8 @@ from analysis.data.plan import (
 from experiment.common.manuscript import blocks as manuscript
 from experiment.common.manuscript.markdown import as_markdown
 from experiment.common.manuscript.word import as_word
+from experiment.common.redaction import without_ids
+from experiment.export.older import resolved_as_released
 from experiment.settings import SetupError
 from experiment.study import Study, StudyError, bundled, parse_study
 from experiment.study import plan as registered
@@ -33,11 +35,13 @@ from experiment.study.prose.method import Method, method
 from experiment.study.prose.references import references
 from experiment.study.prose.voice import capital, listed
 from experiment.study.questions import Choice, FreeText, Likert, NumberBox, Question, Slider
+from experiment.study.stored import load_resolved
 from experiment.study.timeline import Placed
 from iat.tables import TableError
 
 # For analysis.papers, which writes in the same words and formats as the preregistration.
 __all__ = ["Method", "as_markdown", "as_word", "capital", "listed", "manuscript", "references"]
+__all__ += ["Study", "resolved_as_released", "without_ids"]  # for the reader of exports
 
 _Measures = dict[tuple[str, int], Measure]  # by name and wave
 
@@ -52,12 +56,22 @@ def write_live(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collec
         raise TableError(str(error)) from None
 
 
-def read_plan(source: str, name: str, tables: Path | dict[str, Any] | None = None) -> Plan:
-    """The plan in a study file's text."""
+def checked_study(source: str, name: str, tables: Path | dict[str, Any] | None = None) -> Study:
+    """The study in a file's text, by today's rules and with today's defaults."""
     try:
-        return _plan(parse_study(source, tables))
+        return parse_study(source, tables)
     except StudyError as error:
         raise TableError(f"{name}: {error}") from None
+
+
+def stored_study(stored: dict[str, Any]) -> Study:
+    """The study as it ran. No rule is checked again."""
+    return load_resolved(stored)
+
+
+def read_plan(source: str, name: str, tables: Path | dict[str, Any] | None = None) -> Plan:
+    """The plan in a study file's text."""
+    return plan_for(checked_study(source, name, tables))
 
 
 class Compared(NamedTuple):
@@ -70,11 +84,10 @@ class Compared(NamedTuple):
 
 
 def describe(
-    source: str, tables: dict[str, Any], flags: Mapping[str, str], plan: str | None, plan_name: str
+    study: Study, flags: Mapping[str, str], plan: str | None, plan_name: str
 ) -> tuple[Method, Compared | None]:
-    """A study file's text in words, and compared with the text of a plan.json if there is one."""
+    """A study in words, and compared with the text of a plan.json if there is one."""
     try:
-        study = parse_study(source, tables)
         fixed = None if plan is None else registered.read_plan(plan, plan_name)
     except StudyError as error:
         raise TableError(str(error)) from None
@@ -86,10 +99,10 @@ def describe(
 
 
 def bundled_plan() -> Plan:
-    return _plan(bundled())
+    return plan_for(bundled())
 
 
-def _plan(study: Study) -> Plan:
+def plan_for(study: Study) -> Plan:
     analysis, layout = study.analysis, study.paper_layout
     baseline = analysis.baseline or study.conditions[-1].id
     conditions = _distinct({condition.id: condition.label for condition in study.conditions})

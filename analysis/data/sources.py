@@ -17,26 +17,31 @@ from iat.tables import TableError, sheets
 MAX_UNZIPPED_BYTES = 2**30
 
 
-def load(source: Path | None) -> Dataset:
-    """Load an export's folder or zip, a ratings table, or the live data if `source` is None. Raises TableError."""
+def load(source: Path | None, study: Path | None = None) -> Dataset:
+    """Load an export's folder or zip, a ratings table, or the live data if `source` is None. Raises TableError.
+
+    `study` is a study file to follow in place of the stored study.
+    """
     if source is None:
         with fetching() as fetch:
-            return load_live(fetch)
+            return load_live(fetch, study)
     if source.is_dir():
-        return read_export(_folder(source), f"the export in the folder “{source.resolve().name}”")
+        return read_export(_folder(source), f"the export in the folder “{source.resolve().name}”", study)
     if source.suffix.lower() == ".zip":
         with _unzipping(source):
             archive = zipfile.ZipFile(source)
         with archive:
-            return read_export(_members(archive, source), f"the export in {source.name}")
+            return read_export(_members(archive, source), f"the export in {source.name}", study)
     if source.name in FILES and (source.parent / SUMMARY).exists():
         raise TableError(f"{source}: is one file of an export; give its folder instead")
+    if study:
+        raise TableError(f"--study needs an export, and {source} is none")
     return read_ratings_table(source, live.bundled_plan())
 
 
-def load_live(fetch: Fetch) -> Dataset:
+def load_live(fetch: Fetch, study: Path | None = None) -> Dataset:
     with zipfile.ZipFile(fetch()) as archive:
-        return read_export(Files(archive.namelist(), archive.read), "the live data")
+        return read_export(Files(archive.namelist(), archive.read), "the live data", study)
 
 
 def _folder(folder: Path) -> Files:

@@ -13,6 +13,7 @@ from iat.tables import Table
 
 COLUMNS = ("participant", "wave", "block", "trial", "pairing", "stimulus", "latency_ms", "error")
 NOT_DONE = "did not do it, or did not finish its wave"
+STILL_OPEN = "may still do its wave"
 
 
 def scored_trials(table: Table, plan: Plan) -> pd.DataFrame:
@@ -57,9 +58,10 @@ def exclude_scores(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> No
             reasons = reasons.where(sorted_it, NOT_DONE)
             if sorting.wave > 1:
                 reasons = reasons.where(people[f"finished_{sorting.wave}"], NOT_DONE)
+                reasons = reasons.mask(people["open_wave"] <= sorting.wave, STILL_OPEN)
             people[why] = reasons.where(people[column].isna(), "")
         if most := plan.max_iat_error_rate:
-            careless = (scores.error_rate > most) & (people[why] != NOT_DONE)
+            careless = (scores.error_rate > most) & ~people[why].isin([NOT_DONE, STILL_OPEN])
             people.loc[careless, column] = float("nan")
             people.loc[careless, why] = f"errors in over {apa.percent(most)} of trials"
 

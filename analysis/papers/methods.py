@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from analysis.data.live import manuscript, references
 from analysis.page import Result, apa
 from analysis.papers import deviations, tasks
+from analysis.papers.exclusions import turned_by_exclusions
 from analysis.papers.participants import participants
 from analysis.papers.record import Record, looks
 from analysis.papers.results import results
@@ -25,7 +26,7 @@ def methods(findings: Findings, record: Record) -> manuscript.Manuscript:
     blocks: list[manuscript.Block] = [manuscript.gap("resolve this warning") + f" {each}" for each in data.warnings]
     blocks += _method(findings, record)
     tables = sum(isinstance(block, manuscript.Table) for block in blocks)
-    blocks += [Heading("Results", 1), *results(findings, tables + 1)]
+    blocks += [Heading("Results", 1), *turned_by_exclusions(findings), *results(findings, tables + 1)]
     blocks += list(references(blocks, Heading("References", 1)))
     return manuscript.Manuscript(data.plan.title, blocks, data.simulated)
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import pandas as pd
 
-from analysis.data.dataset import Dataset, within
+from analysis.data.dataset import AT_WORK, Dataset, within
 from analysis.data.live import listed, manuscript
 from analysis.page import apa
 from analysis.papers.record import Record
@@ -60,19 +60,23 @@ def _flow(data: Dataset) -> Iterator[str]:
         yield manuscript.gap("why the experimenter excluded them")
     if len(plan.conditions) > 1:
         yield "Table 1 gives the numbers in each condition."
-    later = [f"{apa.count(data.people[f'finished_{n}'].sum())} finished wave {n}" for n in range(2, plan.waves + 1)]
-    if later:
+    if later := [_later_wave(data, number) for number in range(2, plan.waves + 1)]:
         yield f"Of those analysed, {listed(later)}."
     if data.flags and (count := int(data.flags.any_of(data.people, data.flags.of_automation).sum())):
         yield f"Checks for automated responding flagged {apa.count(count)} of those analysed, who were kept."
+
+
+def _later_wave(data: Dataset, wave: int) -> str:
+    finished, awaited = int(data.people[f"finished_{wave}"].sum()), int((data.people["open_wave"] <= wave).sum())
+    return f"{apa.count(finished)} finished wave {wave}" + f" ({apa.count(awaited)} could still do so)" * bool(awaited)
 
 
 def _lost(reason: str, count: int) -> str:
     were = "was" if count == 1 else "were"
     if reason == "did not finish":
         return reason
-    if reason == "screened out":
-        return f"{were} screened out"
+    if reason in ("screened out", AT_WORK):
+        return f"{were} {reason}"
     return f"{were} excluded {reason if reason == _BY_HAND else f'by rule ({reason})'}"
 
 
@@ -98,8 +102,11 @@ def _demographics(data: Dataset, record: Record) -> Iterator[str]:
 def _flow_table(data: Dataset) -> manuscript.Table:
     def row(label: str, *conditions: str) -> list[str]:
         groups: list[pd.DataFrame] = [within(each, *conditions) for each in (data.finishers, data.people)]
-        return [label, *map(apa.count, (data.randomised(*conditions), *map(len, groups)))]
+        counts = data.randomised(*conditions), *[data.at_work(*conditions)] * running, *map(len, groups)
+        return [label, *map(apa.count, counts)]
 
     conditions = data.plan.conditions
+    running = bool(data.at_work(*conditions))
     rows = [*(row(label, key) for key, label in conditions.items()), row("Total", *conditions)]
-    return manuscript.Table("Participants by Condition", ["Condition", "Assigned", "Finished", "Analysed"], rows)
+    header = ["Condition", "Assigned", *["Still at work"] * running, "Finished", "Analysed"]
+    return manuscript.Table("Participants by Condition", header, rows)

@@ -1,6 +1,5 @@
 """What an export says beyond its tables: the study in words, its plan, its dates, and whether it is open data."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -44,7 +43,7 @@ class Record:
 
 def read_record(data: Dataset, plan_file: Path | None) -> Record | None:
     """None for a table of ratings, which comes without its study. Raises TableError."""
-    if not data.documents:
+    if data.study is None:
         if plan_file:
             raise TableError(f"--plan needs an export to compare with, and {data.source} is none")
         return None
@@ -55,20 +54,20 @@ def read_record(data: Dataset, plan_file: Path | None) -> Record | None:
         raise TableError(f"export.json: is damaged: {error.errors()[0]['loc'][0]}") from None
     name = str(plan_file or "plan.json")
     plan = read_text(plan_file.read_bytes(), name=name) if plan_file else texts.get(name)
-    stored, flags = json.loads(texts.get("study.json", "{}")), data.flags.meanings if data.flags else {}
-    method, compared = live.describe(texts["study.toml"], stored, flags, plan, name)
+    flags = data.flags.meanings if data.flags else {}
+    method, compared = live.describe(data.study, flags, plan, name)
     return Record(method, summary, compared, bool(plan_file))
 
 
 def looks(record: Record) -> str:
-    """A sentence on the reports that were built in the console before enrolment closed, or '' if there were none."""
+    """A sentence on the reports and exports that were made before enrolment ended, or '' if there were none."""
     if not (sizes := [each.finished for each in record.summary.looks]):
         return ""
     times = "once" if len(sizes) == 1 else f"{len(sizes):,} times"
     when = live.listed(f"{size:,}" for size in dict.fromkeys(sizes))
     return (
-        f"A report was built {times} while enrolment was open, with {when} finished. The tests do not allow for that: "
-        "if it swayed when to stop, their p values are too small."
+        f"The data were analysed or exported {times} while enrolment was open, with {when} finished. The tests do not "
+        "allow for that: if it swayed when to stop, their p values are too small."
     )
 
 

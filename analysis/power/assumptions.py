@@ -159,10 +159,11 @@ def _measure(assumptions: Assumptions, pilot: Dataset, reliability: float) -> No
             )
     measured = {}
     if pilot.fieldwork:
-        measured["dropout"] = 1 - len(pilot.people) / pilot.randomised(*pilot.plan.conditions)
+        measured["dropout"] = 1 - len(pilot.people) / pilot.settled(*pilot.plan.conditions)
     for outcome in (outcome for outcome in assumptions.outcomes if _has(pilot, outcome)):
         scores = pilot.people[outcome.column]
-        own = {"missing": scores.isna().mean(), "sd": sqrt(_variance_left(pilot, outcome, adjusted=False))}
+        settled = ~(pilot.people["open_wave"] <= outcome.measure.wave)
+        own = {"missing": scores[settled].isna().mean(), "sd": sqrt(_variance_left(pilot, outcome, adjusted=False))}
         if f"explained.{outcome.id}" in assumptions.values:
             own["explained"] = max(0, 1 - _variance_left(pilot, outcome, adjusted=True) / own["sd"] ** 2)
         if outcome.rounds:
@@ -172,7 +173,7 @@ def _measure(assumptions: Assumptions, pilot: Dataset, reliability: float) -> No
                 own["iat_reliability"] = iat.reliability
             own["sd_d"] = own["sd"] * sqrt(own.get("iat_reliability", reliability))
             came = pilot.people.get(f"finished_{outcome.measure.wave}", pilot.people["finished"])
-            own["iat_loss"], own["missing"] = scores[came].isna().mean(), 1 - came.mean()
+            own["iat_loss"], own["missing"] = scores[came].isna().mean(), 1 - came[settled].mean()
         measured |= {f"{name}.{outcome.id}": number for name, number in own.items()}
     assumptions.values |= {key: Value(float(n), PILOT) for key, n in measured.items() if key in assumptions.values}
 

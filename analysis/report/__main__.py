@@ -30,7 +30,14 @@ from analysis.data.fetching import fetching
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The registered plan.json, to list deviations from. Default: the plan in force at the first consent.",
 )
-def main(source: Path | None, out: Path, seed: int, male_end: str | None, plan: Path | None) -> None:
+@click.option(
+    "--study",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An edited study file to follow, for an exploratory analysis. Default: the study as it ran.",
+)
+def main(
+    source: Path | None, out: Path, seed: int, male_end: str | None, plan: Path | None, study: Path | None
+) -> None:
     """Analyse an experiment.
 
     SOURCE is an export (a folder or a zip), or a ratings table in the column layout of the paper's authors.
@@ -39,7 +46,7 @@ def main(source: Path | None, out: Path, seed: int, male_end: str | None, plan: 
     with nullcontext(source) if source else fetching() as given:
         from analysis.report.command import report  # takes seconds, in which the live data is fetched
 
-        report(given, out, seed, male_end, plan)
+        report(given, out, seed, male_end, plan, study)
 
 
 if __name__ == "__main__":

@@ -13,9 +13,11 @@ from analysis.report.document import write_report
 from iat.tables import TableError
 
 
-def report(source: Path | Fetch, out: Path, seed: int, male_end: str | None, plan: Path | None) -> None:
+def report(
+    source: Path | Fetch, out: Path, seed: int, male_end: str | None, plan: Path | None, study: Path | None
+) -> None:
     try:
-        data = load(source) if isinstance(source, Path) else load_live(source)
+        data = load(source, study) if isinstance(source, Path) else load_live(source, study)
         if male_end:
             data.plan = replace(data.plan, male_end=1 if male_end == "high" else -1)
         record = read_record(data, plan)

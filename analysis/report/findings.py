@@ -106,7 +106,7 @@ def _by_participant(data: Dataset, outcome: Outcome, contrast: Contrast, seed: i
     if outcome.bound:
         yield f"equivalence.{comparison.id}", equivalence(main, outcome.bound)
     if data.fieldwork:
-        sizes = data.randomised(*contrast.first), data.randomised(*contrast.second)
+        sizes = [data.settled(*group, wave=outcome.measure.wave) for group in (contrast.first, contrast.second)]
         low, high = balance.lee_bounds(first, sizes[0], second, sizes[1])
         yield f"lee_lower.{comparison.id}", Result(estimate=low, n=test.n)
         yield f"lee_upper.{comparison.id}", Result(estimate=high, n=test.n)
@@ -123,7 +123,8 @@ def _equivalent_means(data: Dataset) -> Named:
 def _sample(data: Dataset, seed: int) -> Named:
     if data.fieldwork:
         finished = {key: len(within(data.finishers, key)) for key in data.plan.conditions}
-        yield "attrition", balance.independence([[n, data.randomised(key) - n] for key, n in finished.items()], seed)
+        table = [[n, round(data.settled(key)) - n] for key, n in finished.items()]
+        yield "attrition", balance.independence(table, seed)
     for condition in data.plan.conditions:
         if len(opened := within(data.rounds, condition)["opened"].dropna()):
             yield f"search_opened.{condition}", Result(estimate=opened.mean(), n=len(opened))

@@ -37,7 +37,7 @@ def equal_means(samples: Iterable[ArrayLike]) -> Result:
 
 
 def lee_bounds(
-    first: ArrayLike, randomised_first: int, second: ArrayLike, randomised_second: int
+    first: ArrayLike, randomised_first: float, second: ArrayLike, randomised_second: float
 ) -> tuple[float, float]:
     """Lee's (2009) bounds on the difference among people who would have given an outcome in either condition.
 

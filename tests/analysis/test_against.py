@@ -164,7 +164,6 @@ def test_a_study_that_ran_with_no_value_to_test_against_is_reported_without_a_te
     earlier = shutil.copytree(export, tmp_path / "export")
     for name in ("study.toml", "study.json"):
         (earlier / name).write_text((earlier / name).read_text(encoding="utf-8").replace(RED, "ask.warmth"), "utf-8")
-    (earlier / "plan.json").unlink()
     results, text = report_on(earlier, draw=True)
     assert results["primary.y"].estimate == pytest.approx(pd.read_csv(earlier / "measures.csv")["ask.warmth"].mean())
     assert pd.isna([results[key].p for key in ("primary.y", "mean.y", "equivalence.y")]).all()

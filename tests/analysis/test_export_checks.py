@@ -6,11 +6,17 @@ import shutil
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sqlalchemy import delete
 
 from analysis.compare.searches import from_experiment
 from analysis.data.sources import load
 from analysis.report.__main__ import main
+from experiment.storage.database import writing
+from experiment.storage.models import IatBlock
+from experiment.study import Study
+from experiment.study.format1.model import Format1
 from iat.__main__ import main as iat
+from iat.tables import TableError
 from tests.pictures import saved
 from tests.released import RELEASES
 from tests.studies import only
@@ -28,7 +34,7 @@ def cut(path, lines):
 @pytest.mark.parametrize("release", sorted(path.name for path in RELEASES.glob("[0-9]*")))
 def test_a_whole_export_has_no_warning(release):
     data = load(RELEASES / release / "export")
-    assert (data.warnings, data.fieldwork.served) == ([], True)
+    assert (data.warnings, data.fieldwork.served) == ([], None if release == "0003" else True)
 
 
 @pytest.mark.parametrize(
@@ -39,45 +45,108 @@ def test_a_whole_export_has_no_warning(release):
         ("labels.csv", 3, "labels.csv lacks the labels of"),
     ],
 )
-def test_a_table_that_was_cut_short_is_named(older, name, lines, warning):
+def test_a_table_that_was_cut_short_is_refused(older, name, lines, warning):
     cut(older / name, lines)
-    assert warning in load(older).warnings[0]
+    with pytest.raises(TableError, match=warning):
+        load(older)
+
+
+def test_any_lost_row_or_file_of_a_new_export_is_refused(lab):
+    lab.visitor("ann").go_to("finished")
+    lab.visitor("bob").go_to("rating-2")
+    lab.visitor("cat").go_to("upload-1")
+    folder = lab.export()
+    for name in ("participants.csv", "ratings.csv", "iat_trials.csv", "labels.csv", "study.json", "plan.json"):
+        whole = (folder / name).read_bytes()
+        if name in ("participants.csv", "ratings.csv", "iat_trials.csv"):
+            pd.read_csv(folder / name)[:-1].to_csv(folder / name, index=False)
+            with pytest.raises(TableError, match=f"{name} has .* that were exported"):
+                load(folder)
+        (folder / name).unlink()
+        with pytest.raises(TableError, match=f"has no {name}"):
+            load(folder)
+        (folder / name).write_bytes(whole)
+    assert load(folder).warnings == []
 
 
 def test_missing_follow_up_trials_are_named(older):
     trials = pd.read_csv(older / "iat_trials.csv")
     trials.drop(trials.query("wave == 2 and block == 7").index[0]).to_csv(older / "iat_trials.csv", index=False)
-    (warning,) = load(older).warnings
-    assert warning.startswith("iat_trials.csv lacks 1 of")
-    assert "follow-up trials, from 1 participant" in warning
+    with pytest.raises(TableError, match=r"iat_trials.csv lacks 1 of .* follow-up trials, from 1 participant"):
+        load(older)
+
+
+def test_the_command_writes_no_report_on_an_export_that_is_cut_short(older, tmp_path):
+    ratings, finisher = pd.read_csv(older / "ratings.csv"), load(older).people.index[0]
+    ratings.query("participant != @finisher or round == 1").to_csv(older / "ratings.csv", index=False)
+    done = CliRunner().invoke(main, [str(older), "--out", str(tmp_path / "out")])
+    assert (done.exit_code, finisher in done.stderr, (tmp_path / "out").exists()) == (1, True, False)
+
+
+def test_a_whole_export_of_data_with_a_gap_is_analysed_with_a_warning(lab):
+    lab.visitor().go_to("finished")
+    with lab.inside() as session, writing():
+        session.execute(delete(IatBlock).where(IatBlock.number == 7))
+    (warning,) = load(lab.export()).warnings
+    assert warning.startswith("iat_trials.csv lacks")
 
 
 def test_warnings_come_first_on_the_page_and_on_standard_error(older, tmp_path):
-    ratings, finisher = pd.read_csv(older / "ratings.csv"), load(older).people.index[0]
-    ratings.query("participant != @finisher or round == 1").to_csv(older / "ratings.csv", index=False)
     (older / "study.toml").write_text((older / "study.toml").read_text().replace("= 0.11", "= 0.5"))
     done = CliRunner().invoke(main, [str(older), "--out", str(tmp_path / "out")])
     top = (tmp_path / "out/report.html").read_text().partition("<h1>")[0]
     for text in (done.stderr, top, " ".join(from_experiment(load(older)).notes)):
-        assert "study.toml is not a study file that was served" in text
-        assert "ratings.csv lacks 1 of" in text
-        assert finisher in text
+        assert "does not follow the study that was served, but an edited study.toml" in text
 
 
-def test_a_study_with_iat_pictures_is_checked_and_never_wrongly_accused(make_lab, tmp_path):
+@pytest.mark.parametrize("release", sorted(path.name for path in RELEASES.glob("[0-9]*")))
+def test_todays_rules_and_defaults_do_not_touch_a_study_that_has_run(release, tmp_path, monkeypatch):
+    for model in (Format1, Study):
+        monkeypatch.setattr(model, "model_validate", lambda _: pytest.fail("the study was validated again"))
+    done = CliRunner().invoke(main, [str(RELEASES / release / "export"), "--out", str(tmp_path)])
+    assert (done.exit_code, (tmp_path / "methods.md").exists()) == (0, True)
+
+
+def test_the_stored_study_is_followed_unless_another_is_given(make_lab, tmp_path):
     (tmp_path / "face.png").write_bytes(saved())
-    lab = make_lab({"iat.target_a": {"label": "Male", "pictures": ["face.png"]}})
-    folder = lab.export()
-    assert load(folder).fieldwork.served is True
-    study = (folder / "study.toml").read_bytes()
-    (folder / "study.toml").write_bytes(study.replace(b"= 0.11", b"= 0.5"))
-    assert "not a study file that was served" in load(folder).warnings[0]
+    folder = make_lab({"iat.target_a": {"label": "Male", "pictures": ["face.png"]}}).export()
+    study, stored = folder / "study.toml", folder / "study.json"
 
-    (folder / "study.toml").write_bytes(study)
+    def found(*instead):
+        data = load(folder, *instead)
+        return data.plan.outcomes[0].bound, data.fieldwork.served, " ".join(data.warnings)
+
+    assert found() == (0.11, True, "")
+    study.write_bytes(study.read_bytes().replace(b"= 0.11", b"= 0.5"))
+    assert found()[:2] == (0.11, True)
+    assert "study.toml was edited after the export, and is ignored" in found()[2]
+    assert found(study)[:2] == (0.5, False)
+    done = CliRunner().invoke(main, [str(folder), "--out", str(tmp_path / "out"), "--study", str(study)])
+    assert "but the file study.toml" in done.stderr
+    assert "was 0.11, is now 0.5" in (tmp_path / "out/methods.md").read_text(encoding="utf-8")
+    stored.write_bytes(stored.read_bytes().replace(b": 0.11", b": 0.7"))
+    assert found()[:2] == (0.7, False)
+    for damaged in (b"{", b"{}", b"[]", b'{"format": 2, "text": {}}'):
+        stored.write_bytes(damaged)
+        with pytest.raises(TableError, match=r"study\.json: is damaged"):
+            load(folder)
+
+
+def test_an_older_export_with_iat_pictures_is_never_wrongly_accused(make_lab, tmp_path):
+    (tmp_path / "face.png").write_bytes(saved())
+    folder = make_lab({"iat.target_a": {"label": "Male", "pictures": ["face.png"]}}).export()
     summary = json.loads((folder / "export.json").read_bytes())
-    del summary["study_text_hashes"]
+    del summary["study_text_hashes"], summary["files"]
     (folder / "export.json").write_text(json.dumps(summary))
+    (folder / "study.json").unlink()
     assert (load(folder).warnings, load(folder).fieldwork.served) == ([], None)
+
+
+def test_an_id_in_the_reason_of_an_older_export_stays_out_of_the_report(older):
+    people = pd.read_csv(older / "participants.csv")
+    reason = "as 5f3a9c0e1b2d4a6c8e0f1a2b, says a@b.example"
+    people.assign(excluded=1, exclusion_reason=reason).to_csv(older / "participants.csv", index=False)
+    assert set(load(older).finishers["exclusion"]) == {"by the experimenter: as [removed], says [removed]"}
 
 
 def test_control_characters_do_not_stop_the_report_or_the_scorer(make_lab):

@@ -1,6 +1,7 @@
 """The report on designs other than the paper's."""
 
 import json
+import re
 import shutil
 from itertools import permutations
 from math import isnan
@@ -113,10 +114,10 @@ def test_a_study_that_has_just_begun_has_no_section_without_data(export, people)
         ("measures", lambda rows: rows.assign(**{"after.guess": "1"}), "after.guess is not the mean of the rounds"),
     ],
 )
-def test_tables_that_disagree_are_named(export, name, change, warning):
+def test_tables_that_disagree_are_refused(export, name, change, warning):
     edit(export / f"{name}.csv", change)
-    (found,) = load(export).warnings
-    assert warning in found
+    with pytest.raises(TableError, match=re.escape(warning)):
+        load(export)
 
 
 @pytest.mark.parametrize(
@@ -252,7 +253,9 @@ def test_a_round_s_time_includes_its_pages_without_questions(rehearse, tmp_path)
     edit(folder / "answers.csv", lambda rows: rows.assign(seconds=9 + 2 * rows.eval(f"participant == '{slow}'")))
     assert list(load(folder).people.index) == [slow]
     edit(folder / "pages.csv", lambda rows: rows[1:])
-    assert "pages.csv lacks 1 of the finishers' 4 pages" in load(folder).warnings[0]
+    edit(folder / "pages.csv", lambda rows: pd.concat([rows, rows[:1].assign(step="other")]))
+    with pytest.raises(TableError, match=r"pages\.csv lacks 1 of the finishers' 4 pages"):
+        load(folder)
 
 
 def test_flags_are_counted_by_condition_and_the_answer_is_repeated_without_signs_of_automation(export):

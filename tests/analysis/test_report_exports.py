@@ -123,7 +123,7 @@ def test_the_users_own_sample_csv_is_kept(export, tmp_path):
     export.participants = export.participants.head(0)
     (tmp_path / "sample.csv").write_text("mine")
     done = CliRunner().invoke(main, [str(export.write(tmp_path)), "--out", str(tmp_path)])
-    assert "sample.csv is not a report's" in done.stderr
+    assert "would be lost: sample.csv" in done.stderr
     assert (tmp_path / "sample.csv").read_text() == "mine"
 
 
@@ -270,7 +270,7 @@ def test_a_zip_is_read_like_its_folder_and_a_truncated_one_is_refused(export, tm
     [
         ("export.json", '"format": 1', '"format": 2', "upgrade"),
         ("export.json", "}", "", "is damaged"),
-        ("study.toml", "rounds = 5", "rounds = x", "study.toml: The study file has mistakes"),
+        ("study.toml", "rounds = 5", "rounds = x", "study.toml: is damaged .* line"),
         ("participants.csv", "completed", "done", "row 2, column 'status'"),
         ("participants.csv", "p00001", "p00000", "row 3, .* duplicate of row 2"),
         ("ratings.csv", "p00000", "stranger", "row 2, .* not in participants.csv"),
@@ -331,7 +331,12 @@ def test_a_rehearsal_fills_every_column_that_the_report_reads(live):
     live("gender", 2)
     data = load(None)
     assert data.simulated
-    assert data.people.drop(columns="d_follow_up").filter(regex=r"^(?!demographic|upload\.)").notna().all(axis=None)
+    assert (
+        data.people.drop(columns=["d_follow_up", "open_wave"])
+        .filter(regex=r"^(?!demographic|upload\.)")
+        .notna()
+        .all(axis=None)
+    )
     assert data.rounds[["item", "rating", "seconds", "d"]].notna().all(axis=None)
     assert (len(data.rounds), data.iats["d"].scored) == (44, 2)
     assert data.iats["d"].mean_d == pytest.approx(data.people["d"].mean())

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from analysis.data.dataset import Dataset
+from analysis.data.dataset import AT_WORK, Dataset
 from analysis.data.plan import Contrast, Outcome, Plan
 from analysis.page import Block, Claim, Figure, Note, Section, apa
+from analysis.papers.exclusions import turned_by_exclusions
 from analysis.report.figures.conditions import estimates, estimates_height
 from analysis.report.findings import Findings, Planned
 from analysis.report.samples import AUTOMATED
@@ -31,6 +32,7 @@ def section(findings: Findings, deviations: Sequence[str] = (), looks: str = "")
 
     blocks.append(" ".join([*_questions(plan), _overview(findings)]))
     blocks += [_verdict(data, each) for each in findings.planned]
+    blocks += map(Note, turned_by_exclusions(findings))
     if done := [(each.comparison, each.unadjusted) for each in findings.planned if tested(each.result)]:
         caption = f"The {'primary' if plan.unplanned else 'planned'} estimates, with 95% intervals."
         blocks.append(Figure("primary", caption, partial(estimates, done), (7, estimates_height(done))))
@@ -93,7 +95,8 @@ def _sample(data: Dataset) -> str:
     lost = {
         "withdrew": everyone - len(data.participants),
         "screened out": screened,
-        "not finished": len(data.participants) - len(data.finishers) - screened,
+        AT_WORK: data.at_work(*data.plan.conditions),
+        "not finished": int((data.why_left_out == "did not finish").sum()),
         "excluded": len(data.finishers) - len(data.people),
     }
     why = ", ".join(f"{apa.count(count)} {reason}" for reason, count in lost.items() if count)

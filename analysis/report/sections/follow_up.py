@@ -22,9 +22,12 @@ def section(findings: Findings) -> Section | None:
             _TITLE, [waiting("a D score from the follow-up" if data.fieldwork else "the column dscore_day3")]
         )
 
+    awaited = int((people["d_follow_up"].isna() & people["open_wave"].notna()).sum())
+    due = len(people) - awaited
+    others = f" Another {apa.count(awaited)} may still take the follow-up." * bool(awaited)
     blocks: list[Block] = [
-        f"There is a second D score for {apa.count(returned)} of {apa.counted(len(people), 'participant')} "
-        f"({apa.percent(returned / len(people))}). People chose whether to return, so the conditions may be less "
+        f"There is a second D score for {apa.count(returned)} of {apa.counted(due, 'participant')} "
+        f"({apa.percent(returned / due)}).{others} People chose whether to return, so the conditions may be less "
         "alike here than in the first session."
     ]
     if tested(retest := findings.results["retest.correlation"]):

@@ -10,7 +10,7 @@ from scipy.stats import chi2
 
 from analysis.data.dataset import Dataset, within
 from analysis.data.plan import Demographic
-from analysis.data.trials import NOT_DONE
+from analysis.data.trials import NOT_DONE, STILL_OPEN
 from analysis.page import Block, Figure, Heading, Note, Result, Section, Table, apa
 from analysis.report.figures.flow import flow
 from analysis.report.findings import Findings
@@ -48,7 +48,9 @@ def _stages(data: Dataset, condition: str) -> Iterator[tuple[str, int]]:
         yield "Withdrew", data.fieldwork.withdrawn.get(condition, 0)
         if data.participants["screened_out"].any():
             yield "Screened out", screened
-        yield "Not finished", len(everyone) - len(finishers) - screened
+        if data.at_work(*plan.conditions):
+            yield "Still at work", data.at_work(condition)
+        yield "Not finished", len(everyone) - len(finishers) - screened - data.at_work(condition)
         yield "Finished", len(finishers)
         yield "Excluded", len(finishers) - len(people)
     yield "Analysed", len(people)
@@ -58,6 +60,8 @@ def _stages(data: Dataset, condition: str) -> Iterator[tuple[str, int]]:
         yield "With a D score", people["d"].count()
         if plan.follow_up:
             yield "With a follow-up D", people["d_follow_up"].count()
+    for wave in (n for n in range(2, plan.waves + 1) if (data.people["open_wave"] <= n).any()):
+        yield f"May still do wave {wave}", (people["open_wave"] <= wave).sum()
 
 
 def _diagram(data: Dataset, counts: pd.DataFrame) -> Figure:
@@ -76,11 +80,13 @@ def _diagram(data: Dataset, counts: pd.DataFrame) -> Figure:
         left = data.fieldwork.not_randomised
         trunk = [f"Arrived: {apa.count(total + sum(left.values()))}", f"{first}: {apa.count(total)}"]
         aside = "\n".join(f"{reason}: {apa.count(count)}" for reason, count in left.items())
+        unknown = "" if data.fieldwork.tells_at_work else ", or were still at work when this older export was made"
         caption = (
-            "The flow of participants. Those not finished have dropped out or are still at work. Anyone who left the "
-            "consent page without answering is not counted."
+            f"The flow of participants. Those not finished have dropped out{unknown}. Anyone who left the consent page "
+            "without answering is not counted."
         )
-    size = (max(7, 1.7 * len(branches)), (0.85 if data.fieldwork else 1.1) * (len(trunk) + len(boxes)))
+    row = max(0.85 if data.fieldwork else 1.1, 0.24 * max(map(len, boxes)) + 0.1)
+    size = (max(7, 1.7 * len(branches)), row * (len(trunk) + len(boxes)))
     return Figure("flow", caption, partial(flow, data.plan, trunk, aside, branches), size)
 
 
@@ -93,14 +99,20 @@ def _attrition(findings: Findings) -> Iterator[Block]:
         )
         yield Note("A ratings table does not say who dropped out or was excluded. Attrition needs a biaslab export.")
         return
-    randomised, finished = data.randomised(*data.plan.conditions), len(data.finishers)
-    if not randomised:
-        yield waiting("the first participant")
+    at_work, finished = data.at_work(*data.plan.conditions), len(data.finishers)
+    if not (randomised := data.randomised(*data.plan.conditions) - at_work):
+        yield waiting("the first participant" + " to finish or drop out" * bool(at_work))
         return
     excluded = finished - len(data.people)
     withdrew = sum(data.fieldwork.withdrawn.get(condition, 0) for condition in data.plan.conditions)
     unfinished, screened = randomised - finished - withdrew, int(data.participants["screened_out"].sum())
     text = f"Of {apa.counted(randomised, 'participant')} {entered(data.plan)}, "
+    if at_work:
+        text = (
+            f"Of {apa.counted(randomised + at_work, 'participant')} {entered(data.plan)}, {apa.count(at_work)} "
+            f"{'was' if at_work == 1 else 'were'} still at work, which is no drop-out. Of the other "
+            f"{apa.count(randomised)}, "
+        )
     if withdrew:
         text += (
             f"{apa.count(withdrew)} ({apa.percent(withdrew / randomised)}) withdrew, before or after finishing. "
@@ -128,7 +140,7 @@ def _exclusions(data: Dataset) -> Iterator[Block]:
     rows = [(*row, "everything") for row in finishers[["condition", "exclusion"]].itertuples()]
     for sorting in (each for each in data.plan.sortings if each.column in data.iats):
         why, what = f"{sorting.column}_exclusion", sorting.title if len(data.iats) > 1 else "D"
-        unscored = data.people[~data.people[why].isin(["", NOT_DONE])]
+        unscored = data.people[~data.people[why].isin(["", NOT_DONE, STILL_OPEN])]
         rows += [(*row, f"{what} only") for row in unscored[["condition", why]].itertuples()]
     if rows:
         frame = pd.DataFrame(rows, columns=["Participant", "Condition", "Reason", "Left out"])

@@ -392,4 +392,4 @@ def test_looks_at_the_results_are_stated_in_the_report_and_the_method_section(ma
         report(export, "--out", tmp_path / "out")
         for name in ("report.html", "methods.md"):
             text = (tmp_path / "out" / name).read_text(encoding="utf-8")
-            assert "built 2 times while enrolment was open, with 1 and 2 finished" in text
+            assert "exported 2 times while enrolment was open, with 1 and 2 finished" in text

@@ -31,6 +31,7 @@ from experiment.study import plan as registered
 from experiment.study.chance import against, neutral
 from experiment.study.iat import BriefIat, Iat, Sorting
 from experiment.study.kinds import Search, Show
+from experiment.study.markup import plain
 from experiment.study.prose.method import Method, method
 from experiment.study.prose.references import references
 from experiment.study.prose.voice import capital, listed
@@ -207,12 +208,13 @@ def _rounds(study: Study, placed: Placed | None) -> Rounds | None:
 
 
 def _of_question(measure: Measure, question: Question) -> Measure:
-    measure = replace(measure, prompt=question.prompt.replace("{item}", "[item]"))
+    measure = replace(measure, prompt=plain(question.prompt).replace("{item}", "[item]"))
     if isinstance(question, Slider | NumberBox):
-        ends = (question.left, question.right) if isinstance(question, Slider) else None
+        ends = (plain(question.left), plain(question.right)) if isinstance(question, Slider) else None
         return replace(measure, scale=(question.min, question.max), ends=ends, expect=question.expect)
     if isinstance(question, Likert):
-        measure = replace(measure, scale=(1, len(question.options)), ends=(question.options[0], question.options[-1]))
+        ends = (plain(question.options[0]), plain(question.options[-1]))
+        measure = replace(measure, scale=(1, len(question.options)), ends=ends)
         return replace(measure, statements=tuple(question.statements), reverse=question.reverse)
     assert isinstance(question, Choice)
     if values := sorted(question.values):

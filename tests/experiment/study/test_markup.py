@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from analysis.data.live import plan_for
 from experiment.common.manuscript.markdown import as_markdown
 from experiment.export.codebook import inline as in_codebook
 from experiment.participants.quality import FLAGS
@@ -79,6 +80,8 @@ def test_documents_quote_a_prompt_as_it_is_read():
         html = MarkdownIt().render(document)
         assert "“Are Pilot*innen not f**king Bäcker*innen?”" in html
         assert "“No”" in html
+    (measure,) = plan_for(study).measures
+    assert (measure.prompt, measure.ends) == ("Are Pilot*innen not f**king Bäcker*innen?", ("No", "Yes"))
 
 
 def test_only_signs_are_kept_in_front():

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from experiment.study import read_study
 from tests.browser.participant import Participant, serious_violations
 from tests.server import Server
 from tests.studies import factor
@@ -144,10 +145,11 @@ def test_a_lab_goes_from_its_first_account_to_the_reports_of_two_studies(new_pag
         choose_password(bo)
 
         # Each browser has both studies open, and answers a page of one and then a page of the other.
+        studies = {name: read_study(tmp_path / "lab" / name / "lab/draft/study.toml").study for name in links}
         for number in range(4):
             tab = new_page()
             under_way = [
-                Participant(page, links[study], None, f"person{number}").arrive()
+                Participant(page, links[study], studies[study], f"person{number}").arrive()
                 for page, study in ((tab, "jobs"), (tab.context.new_page(), "taste"))
             ]
             while under_way := [person for person in under_way if take_part(person)]:

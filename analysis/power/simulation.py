@@ -143,9 +143,10 @@ def _t_test(groups: list[Floats], slopes: int) -> tuple[Floats, Floats]:
     everyone = sizes[0] + sizes[1]
     costs = [(1 - n / everyone) * slopes / (n - slopes - 2) for n in sizes]
     shares = [(1 + cost) / n for cost, n in zip(costs, sizes, strict=True)]
-    # Bell and McCaffrey's degrees of freedom also fall as the slopes make people's weights uneven.
+    # Bell and McCaffrey's degrees of freedom also fall as the slopes make people's weights uneven. The term for that
+    # is an approximation, chosen to match the real test's power in small groups.
     uncertain = (
-        share**2 * (1 / (n - 1 - slopes) + (4 * cost + 2 * cost**2) / (1 + cost) ** 2 / n)
+        share**2 * (1 / (n - 1 - slopes) + (1 - (1 + cost) ** -2) / n)
         for share, cost, n in zip(shares, costs, sizes, strict=True)
     )
     se = np.sqrt(variances[0] * shares[0] + variances[1] * shares[1])

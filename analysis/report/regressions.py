@@ -69,7 +69,7 @@ def _name(part: Factor | Measure) -> str:
 
 def _columns(part: Factor | Measure, values: pd.Series, contrasts: Sequence[Contrast]) -> Iterator[_Column]:
     if isinstance(part, Measure):
-        yield from (_Column(name, name, name) for name in linear.dummies(part.name, values))
+        yield from (_Column(name, name, name) for name in linear.dummies(part.name, values).columns)
         return
     levels = list(values.cat.remove_unused_categories().cat.categories)
     sides = [
@@ -81,5 +81,5 @@ def _columns(part: Factor | Measure, values: pd.Series, contrasts: Sequence[Cont
         name, orders = f"{part.id}={level}", [(level, levels[0]), (levels[0], level)]
         stated = ((a, b) for first, second in sides for a, b in orders if a in first and b in second)
         a, b = next(stated, orders[0])
-        title = f"{part.label}: {part.levels[a]} − {part.levels[b]}"
+        title = f"{part.label} ({part.levels[a]} − {part.levels[b]})"
         yield _Column(name, name, title) if a == level else _Column(name, f"{part.id}={a}-{b}", title, -1)

@@ -104,7 +104,7 @@ def test_a_regression_subtracts_in_the_order_of_the_contrast(first, second, term
     )
     difference = planned.main_test(data.people, data.plan.comparisons[0]).estimate
     terms, shown, _ = regression(data, data.plan.regressions[0])
-    assert shown == {f"arm: {first.upper()} − {second.upper()}": terms[term]}
+    assert shown == {f"arm ({first.upper()} − {second.upper()})": terms[term]}
     assert terms[term].estimate == pytest.approx(difference)
     assert terms["arm=b"].estimate == pytest.approx(difference if first == "b" else -difference)
 
@@ -115,6 +115,6 @@ def test_a_product_and_a_pooled_contrast_turn_too():
     turned = replace(data.plan, contrasts=(replace(dose, first=dose.second, second=dose.first),))
     terms, shown, _ = regression(replace(data, plan=turned), data.plan.regressions[1])
     product = terms["dose=high:about.student=No"]
-    assert shown["dose: No dose − High × about.student=No"] == terms["dose=none-high:about.student=No"]
+    assert shown["dose (No dose − High) × about.student=No"] == terms["dose=none-high:about.student=No"]
     assert terms["dose=none-high:about.student=No"].ci_low == pytest.approx(-product.ci_high)
     assert len(shown) == len(regression(data, data.plan.regressions[1]).terms)

@@ -148,7 +148,7 @@ def test_an_adjusted_test_of_pooled_levels_has_the_power_of_the_real_one(blocks,
         list(factorial.plan().weights), [blocks * each for each in factorial.plan().weights.values()]
     )
     first, rng, found = pd.Series(conditions).isin(factorial.plan().contrasts[0].first), np.random.default_rng(0), []
-    for _ in range(600):
+    for _ in range(1200):
         covariates = pd.DataFrame(rng.normal(size=(len(first), 5)))
         found.append(
             adjusted(effect * first + 8 * covariates[0] + rng.normal(0, 6, len(first)), first, covariates).p < 0.05

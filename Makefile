@@ -40,7 +40,7 @@ bench-%: .venv/installed-dev
 	@$(BIN)/python -m tests.benchmarks.bench_$*
 
 reference: .venv/installed
-	$(BIN)/python -m experiment.study.reference docs/study-reference.md
+	$(BIN)/python -m experiment.design.reference docs/study-reference.md
 
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make requirements"
 requirements: .venv/installed-dev

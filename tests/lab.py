@@ -11,6 +11,7 @@ import httpx
 from sqlalchemy import select
 
 from experiment.common.clock import REHEARSAL_TIME_HEADER
+from experiment.design.current import current_study
 from experiment.export.bundle import write_folder
 from experiment.simulation.browser import Page
 from experiment.simulation.person import Person
@@ -18,7 +19,7 @@ from experiment.simulation.remote import HttpBrowser
 from experiment.storage.database import db, writing
 from experiment.storage.models import Answer
 from experiment.storage.rehearsal import mark_rehearsal
-from experiment.storage.site import current_study, site
+from experiment.storage.site import site
 
 PASSWORD = "a password for tests"
 

@@ -11,11 +11,11 @@ from random import Random
 
 import httpx
 
+from experiment.design.plan import entry_pages, plan
 from experiment.participants.integrity.pages import FIELD
 from experiment.simulation.browser import Page
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
-from experiment.steps.plan import entry_pages, plan
 from experiment.storage.models import Answer, IatBlock, Participant, Upload
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tomli_w
 
-from experiment.study import bundled_path
+from experiment.design.loading import bundled_path
 
 FORMAT_1 = Path(__file__).parent / "files" / "format1"
 IAT = {"kind": "iat"} | {

@@ -8,13 +8,13 @@ from random import Random
 
 import httpx
 
+from experiment.design.current import current_study
 from experiment.lab import accounts
 from experiment.lab.dispatch import LabServer
 from experiment.lab.folders import Lab
 from experiment.simulation.browser import read_page
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
-from experiment.storage.site import current_study
 from tests.server import wait_for
 from tests.studies import factor, timeline_source
 

@@ -60,4 +60,4 @@ def used_by(plan: Plan) -> list[str]:
 
 
 def of_tasks(plan: Plan) -> list[Measure]:
-    return [each for each in plan.measures if each.source == "task"]
+    return [each for each in plan.measures if each.is_auxiliary]

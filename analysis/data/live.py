@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -22,22 +21,23 @@ from analysis.data.plan import (
 )
 from experiment.common.manuscript import blocks as manuscript
 from experiment.common.manuscript.markdown import as_markdown
+from experiment.common.manuscript.phrases import capital, listed
 from experiment.common.manuscript.word import as_word
 from experiment.common.redaction import without_ids
-from experiment.export.older import resolved_as_released
+from experiment.design import preregistered as registered
+from experiment.design.loading import bundled, parse_study
+from experiment.design.measures import against, measures_of, neutral
+from experiment.design.paper_layout import paper_layout
+from experiment.design.prose.method import Method, method
+from experiment.design.prose.references import references
+from experiment.design.stored import load_resolved
 from experiment.settings import SetupError
-from experiment.study import Study, StudyError, bundled, parse_study
-from experiment.study import plan as registered
-from experiment.study.chance import against, neutral
-from experiment.study.iat import BriefIat, Iat, Sorting
-from experiment.study.kinds import Search, Show
-from experiment.study.markup import plain
-from experiment.study.prose.method import Method, method
-from experiment.study.prose.references import references
-from experiment.study.prose.voice import capital, listed
-from experiment.study.questions import Choice, FreeText, Likert, NumberBox, Question, Slider
-from experiment.study.stored import load_resolved
-from experiment.study.timeline import Placed
+from experiment.spec import Study, StudyError
+from experiment.spec.timeline import Placed
+from experiment.steps.iat.keys import Sorting
+from experiment.steps.search import Search
+from experiment.steps.show.keys import Show
+from experiment.upgrade.study import current_stored, resolved_as_released
 from iat.tables import TableError
 
 # For analysis.papers, which writes in the same words and formats as the preregistration.
@@ -67,7 +67,7 @@ def checked_study(source: str, name: str, tables: Path | dict[str, Any] | None =
 
 def stored_study(stored: dict[str, Any]) -> Study:
     """The study as it ran. No rule is checked again."""
-    return load_resolved(stored)
+    return load_resolved(current_stored(stored))
 
 
 def read_plan(source: str, name: str, tables: Path | dict[str, Any] | None = None) -> Plan:
@@ -104,7 +104,7 @@ def bundled_plan() -> Plan:
 
 
 def plan_for(study: Study) -> Plan:
-    analysis, layout = study.analysis, study.paper_layout
+    analysis, layout = study.analysis, paper_layout(study)
     baseline = analysis.baseline or study.conditions[-1].id
     conditions = _distinct({condition.id: condition.label for condition in study.conditions})
     factors = {
@@ -167,38 +167,18 @@ def _distinct(labels: dict[str, str]) -> dict[str, str]:
 
 
 def _measures(study: Study) -> Iterator[Measure]:
+    """Add to each declared measure what depends on its wave: its rounds, and its column in a dataset."""
     for wave in range(1, study.wave_count + 1):
-        for name, declared in study.measures(wave).items():
-            places = [each for each in study.timelines if (each.wave, each.step.id) == (wave, declared.step)]
-            step, repeated = places[0].step, next((each for each in places if each.repeat), None)
+        in_rounds = {
+            each.step.id: each for each in reversed(list(study.timelines)) if each.wave == wave and each.repeat
+        }
+        for name, declared in measures_of(study, wave).items():
             column = name if wave == 1 else f"{name}.wave{wave}"
-            rounds, options = _rounds(study, repeated), declared.options
-            measure = Measure(name, wave, column, "answer", declared.meaning, rounds=rounds, options=options)
-            if declared.question:
-                asked = any(declared.question in each.step.asks for each in places)
-                measure = replace(measure, source="answer" if asked else "coding")
-                yield _of_question(measure, study.questions[declared.question])
-            elif isinstance(step, Sorting) and declared.key == "d":
-                column = ("d" if wave == 1 else "d_follow_up") if study.paper_layout else column
-                measure = replace(measure, task=step.kind, algorithm=step.algorithm(study), pairing=_pairing(step))
-                yield replace(measure, source="sorting", column=column)
-            elif isinstance(step, Sorting):
-                yield replace(measure, source="task", scale=(0, 1))
-            else:
-                assert isinstance(step, Show)
-                attribute, value = step.picks(study)[declared.key]
-                pools = (study.stimuli[each.step.stimuli] for each in places if isinstance(each.step, Show))
-                rows = (row for pool in pools if attribute in pool.attributes for row in pool.rows)
-                counted = frozenset(row.id for row in rows if row.value_of(attribute) == value)
-                yield replace(measure, source="pick", scale=(0, 1), stimuli=counted)
-
-
-def _pairing(step: Sorting) -> str:
-    target, good, bad = step.target_a.label, step.attribute_a.label, step.attribute_b.label
-    if isinstance(step, Iat):
-        return f"{target} + {good} and {step.target_b.label} + {bad} than the other way round"
-    other = f"{step.target_b.label} + {good}" if isinstance(step, BriefIat) else f"{target} + {bad}"
-    return f"{target} + {good} than with {other}"
+            if declared.source == "sorting" and paper_layout(study):
+                column = "d" if wave == 1 else "d_follow_up"
+            yield Measure(
+                **vars(declared), wave=wave, column=column, rounds=_rounds(study, in_rounds.get(declared.step))
+            )
 
 
 def _rounds(study: Study, placed: Placed | None) -> Rounds | None:
@@ -207,26 +187,9 @@ def _rounds(study: Study, placed: Placed | None) -> Rounds | None:
     return Rounds(placed.repeat.over, len(study.lists[placed.repeat.over]), placed.rounds)
 
 
-def _of_question(measure: Measure, question: Question) -> Measure:
-    measure = replace(measure, prompt=plain(question.prompt).replace("{item}", "[item]"))
-    if isinstance(question, Slider | NumberBox):
-        ends = (plain(question.left), plain(question.right)) if isinstance(question, Slider) else None
-        return replace(measure, scale=(question.min, question.max), ends=ends, expect=question.expect)
-    if isinstance(question, Likert):
-        ends = (plain(question.options[0]), plain(question.options[-1]))
-        measure = replace(measure, scale=(1, len(question.options)), ends=ends)
-        return replace(measure, statements=tuple(question.statements), reverse=question.reverse)
-    assert isinstance(question, Choice)
-    if values := sorted(question.values):
-        sums = sum(value for value in values if value < 0), sum(value for value in values if value > 0)
-        scale = (sums[0] or values[0], sums[1] or values[-1]) if question.multiple else (values[0], values[-1])
-        measure = replace(measure, scale=scale, values=dict(zip(question.options, question.values, strict=True)))
-    return replace(measure, expect=frozenset(question.expect) if question.expect else None)
-
-
 def _outcomes(study: Study, measures: _Measures) -> list[Outcome]:
     """The declared outcomes. A study that declares none still gets its numeric measures and its D reported."""
-    analysis, layout = study.analysis, study.paper_layout
+    analysis, layout = study.analysis, paper_layout(study)
 
     def covariates(own: Measure, *before: str | None) -> tuple[Measure, ...]:
         named = (measures[name, 1] for name in dict.fromkeys([*before, *analysis.covariates]) if name)
@@ -246,7 +209,7 @@ def _outcomes(study: Study, measures: _Measures) -> list[Outcome]:
         for each in analysis.outcomes
     ]
     numeric = [each for each in measures.values() if each.wave == 1 and not each.options and each.expect is None]
-    numeric = [each for each in numeric if each.source != "task"]
+    numeric = [each for each in numeric if not each.is_auxiliary]
     if layout:
         rated = [each for each in numeric if each.step == layout.rating.id and not each.values and each.key != "d"]
         named = [] if outcomes else [(each.key, each.key.replace("_", " "), each) for each in rated]
@@ -294,11 +257,11 @@ def _regressions(study: Study, factors: dict[str, Factor], measures: _Measures) 
 
 def _demographics(study: Study, measures: _Measures) -> Iterator[Demographic]:
     """The questions of the paper's last page; in any other design, those marked as stable, by their measure's name."""
-    if layout := study.paper_layout:
-        asked = (each for each in layout.demographics if not isinstance(each, FreeText))
-        yield from (Demographic(each.id, isinstance(each, Slider | NumberBox)) for each in asked)
+    if layout := paper_layout(study):
+        asked = (each for each in layout.demographics if each.categories or each.grid)
+        yield from (Demographic(each.id, bool(each.grid)) for each in asked)
         return
-    for name, declared in study.measures(1).items():
+    for name, declared in measures_of(study, 1).items():
         if declared.question and study.questions[declared.question].stable and not measures[name, 1].rounds:
             yield Demographic(name, not declared.options)
 
@@ -307,7 +270,7 @@ def _coding(study: Study) -> Iterator[Coded]:
     for job in study.coding.values():
         for question in (study.questions[key] for key in job.questions):
             key = job.id if len(job.questions) == 1 else f"{job.id}.{question.id}"
-            options = len(question.options) if isinstance(question, Choice) else 0
+            options = len(question.categories)
             yield Coded(key, job.id, question.id, options, job.coders)
 
 
@@ -315,10 +278,10 @@ def _due(study: Study, placed: Placed) -> Iterator[Due]:
     step, counts = placed.step, {}
     if isinstance(step, Sorting):
         counts["iat_trials.csv"] = sum(step.blocks[number - 1] for number in step.design.pairs)
-    elif layout := study.paper_layout:
+    elif layout := paper_layout(study):
         counts["ratings.csv"] = int(step.id == layout.rating.id)
     else:
-        counts["answers.csv"] = sum(not isinstance(study.questions[key], FreeText) for key in step.asks)
+        counts["answers.csv"] = sum(not study.questions[key].is_free_text for key in step.asks)
         counts |= {"shown.csv": isinstance(step, Show), "uploads.csv": isinstance(step, Search)}
         # Only the rule on rounds' times reads this table, and only for the pages that answers.csv has no row for.
         timed = placed.wave == 1 and placed.repeat and study.analysis.exclusions.min_median_round_seconds

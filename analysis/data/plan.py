@@ -1,8 +1,10 @@
 """What a study file says about the analysis, as plain values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
+
+from experiment.spec.measure import Measure as Declared
 
 
 @dataclass(frozen=True)
@@ -14,40 +16,13 @@ class Rounds:
     count: int
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A value of each participant in one wave: a number, or with `options` a category.
+@dataclass(frozen=True, kw_only=True)
+class Measure(Declared):
+    """A measure of the study in one wave. `column` is its name in a dataset's frames."""
 
-    `name` is STEP.KEY, as in measures.csv, and `column` is its name in a dataset's frames.
-    """
-
-    name: str
     wave: int
     column: str
-    source: Literal["answer", "pick", "sorting", "task", "coding"]  # `task` is what a sorting task gives beside D
-    meaning: str = ""
-    prompt: str = ""
     rounds: Rounds | None = None
-    options: tuple[str, ...] = ()
-    scale: tuple[float, float] = (-2.0, 2.0)
-    ends: tuple[str, str] | None = None
-    values: Mapping[str, float] = field(default_factory=dict, compare=False)  # of a numeric choice, by option
-    statements: tuple[str, ...] = ()  # of a Likert question
-    reverse: tuple[str, ...] = ()
-    expect: frozenset[str] | float | None = None  # the right answer to a check
-    stimuli: frozenset[str] = frozenset()  # those whose pick counts as 1
-    # Of a D: the kind of task, its scoring, and the end of “a positive D means faster sorting with …”.
-    task: str = ""
-    algorithm: str = ""
-    pairing: str = ""
-
-    @property
-    def step(self) -> str:
-        return self.name.partition(".")[0]
-
-    @property
-    def key(self) -> str:
-        return self.name.partition(".")[2]
 
     @property
     def title(self) -> str:
@@ -259,8 +234,10 @@ class Plan:
 
     def beside(self, sorting: Measure, key: str) -> Measure | None:
         """Another measure of the same sorting task and wave, `input` or `low_accuracy`, if the task has it."""
-        wanted = "task", sorting.step, key, sorting.wave
-        return next((each for each in self.measures if (each.source, each.step, each.key, each.wave) == wanted), None)
+        wanted = True, sorting.step, key, sorting.wave
+        return next(
+            (each for each in self.measures if (each.is_auxiliary, each.step, each.key, each.wave) == wanted), None
+        )
 
     def moderators_of(self, outcome: Outcome) -> tuple[Measure, ...]:
         """The study file's, and the input method of the outcome's own task if that takes touch."""

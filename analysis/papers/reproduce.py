@@ -87,7 +87,7 @@ def _by_person(plan: Plan, measure: Measure) -> str:
         return f"over_rounds({_by_round(plan, measure)})"
     # Exports of every release have the paper's measures in participants.csv, as they were given.
     column = measure.column if measure.source == "sorting" else measure.key
-    listed = plan.paper and measure.source != "task"
+    listed = plan.paper and not measure.is_auxiliary
     cells = f"people[[{_text(column)}]]" if listed else f"measure({_text(measure.name)}, {measure.wave})"
     if measure.options:
         return f"category({cells}, {_texts(measure.options)})"

@@ -8,7 +8,7 @@ from analysis.text.lists import read_list
 from iat.tables import TableError, read_text
 
 SLURS = "WordNet includes slurs and obscenities. Review the list before you show it to anyone."
-BUNDLED_STUDY = Path(__file__).parents[2] / "experiment/study/bundled/gender/study.toml"
+BUNDLED_STUDY = Path(__file__).parents[2] / "experiment/spec/bundled/gender/study.toml"
 
 
 def read_categories(source: str | Path, column: str | None = None) -> list[str]:

@@ -10,7 +10,7 @@ from experiment.cli import backups, coding, demo, export, lab, preregister, prol
 from experiment.operations.logs import keep_logs_private, reason
 from experiment.settings import SetupError
 from experiment.simulation.browser import SimulationError
-from experiment.study import StudyError
+from experiment.spec import StudyError
 from iat.tables import TableError
 
 

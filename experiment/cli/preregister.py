@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from experiment.design.preregistered import PLAN_FILE, plan_of
+from experiment.design.prose.files import preregistration_files
 from experiment.operations.checking import check_study
 from experiment.participants.quality import FLAGS
 from experiment.settings import SetupError
-from experiment.study.plan import PLAN_FILE, plan_of
-from experiment.study.prose.files import preregistration_files
 
 
 @click.command()

@@ -2,6 +2,8 @@
 
 import click
 
+from experiment.design.current import current_study
+from experiment.design.plan import wave_name
 from experiment.operations.erasing import finish_erasing
 from experiment.recruiters import prolific as rules
 from experiment.recruiters.prolific_api import Prolific, ProlificError, Submission
@@ -9,11 +11,10 @@ from experiment.recruiters.prolific_draft import choose_project, draft_of, later
 from experiment.recruiters.prolific_group import make_group, stored_group, update_members
 from experiment.recruiters.screen_outs import how_to_settle, screen_out_cents
 from experiment.settings import Settings, SetupError
-from experiment.steps.plan import wave_name
+from experiment.spec.limits import WAVES
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
-from experiment.storage.site import current_study, is_rehearsal
-from experiment.study.limits import WAVES
+from experiment.storage.site import is_rehearsal
 from experiment.web.app import open_app
 from experiment.web.shared import settings
 

@@ -10,12 +10,13 @@ from werkzeug.serving import make_server
 
 from experiment.cli.listening import Listening, listening_options
 from experiment.cli.options import settings_with, study_option
+from experiment.design.changes import placeholders
+from experiment.design.current import current_study
 from experiment.operations.service import unit
 from experiment.recruiters.links import link_for_recruiter
 from experiment.settings import PASSWORD_FILE, Settings
 from experiment.storage.database import db
-from experiment.storage.site import current_study, installed, is_rehearsal
-from experiment.study.changes import placeholders
+from experiment.storage.site import installed, is_rehearsal
 from experiment.web.app import MAX_REQUEST_BYTES, create_app
 from experiment.web.draft import draft_app
 
@@ -88,5 +89,5 @@ def _welcome(settings: Settings, root: str) -> None:
     if is_rehearsal():
         lines.append("This data folder is a REHEARSAL. For real participants, set BIASLAB_DATA to a new folder.")
     if unfilled := placeholders(installed().resolved):
-        lines.append(f"Before real participants come, fill in: {', '.join(unfilled)} (see `biaslab init`).")
+        lines.append(f"Before real participants come, fill in: {', '.join(map(str, unfilled))} (see `biaslab init`).")
     click.echo("\n".join(lines))

@@ -1,20 +1,18 @@
 """`biaslab init` and `biaslab check`."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from experiment.design.cautions import cautions
+from experiment.design.changes import placeholders
+from experiment.design.examples import EXAMPLES, STUDY_FILE, files_of
+from experiment.design.loading import DEFAULT_STUDY
+from experiment.design.outline import outlines
 from experiment.operations.checking import check_study
 from experiment.settings import SetupError
-from experiment.steps.outline import outlines
-from experiment.study.cautions import cautions
-from experiment.study.changes import placeholders
-from experiment.study.examples import EXAMPLES, STUDY_FILE, files_of
-from experiment.study.loading import DEFAULT_STUDY
-
-# The bundled study that each value of --from stands for.
-_FROM = {"gender": "gender", "age": "estimates"}
 
 
 @click.command()
@@ -22,14 +20,13 @@ _FROM = {"gender": "gender", "age": "estimates"}
 @click.option(
     "--example",
     type=click.Choice(sorted(EXAMPLES)),
-    help=f"The bundled study to start from. Default: {DEFAULT_STUDY}.",
+    default=DEFAULT_STUDY,
+    show_default=True,
+    help="The bundled study to start from.",
 )
-@click.option("--from", "older_name", type=click.Choice(list(_FROM)), help="As --example, but age gives estimates.")
-def init(folder: Path, example: str | None, older_name: str | None) -> None:
+def init(folder: Path, example: str) -> None:
     """Copy a bundled study into FOLDER, with its tables, its pictures and every text, for you to make your own."""
-    if example and older_name:
-        raise click.UsageError("Give --example or --from, but not both.")
-    files = {folder / name: data for name, data in files_of(example or _FROM[older_name or DEFAULT_STUDY]).items()}
+    files = {folder / name: data for name, data in files_of(example).items()}
     for path in files:
         in_the_way = (parent for parent in path.parents if os.path.lexists(parent) and not parent.is_dir())
         if taken := path if os.path.lexists(path) else next(in_the_way, None):
@@ -50,7 +47,8 @@ def check(file: Path) -> None:
     study = read.study
     out = click.open_file("-", "w", errors="replace")  # not every terminal has the lines of the tree
     click.echo(f"{file} is valid.", out)
-    sections = [*outlines(study), ("Warnings:", cautions(study)), ("Still to fill in:", placeholders(read.resolved))]
+    sections: list[tuple[str, Sequence[object]]] = [*outlines(study), ("Warnings:", cautions(study))]
+    sections.append(("Still to fill in:", placeholders(read.resolved)))
     for heading, lines in sections:
         if lines:
-            click.echo("\n" + "\n  ".join([heading, *lines]), out)
+            click.echo("\n" + "\n  ".join([heading, *map(str, lines)]), out)

@@ -11,15 +11,16 @@ from sqlalchemy import func, insert, select
 
 from experiment.coding.coders import MAX_ID_CHARACTERS, clean_name, find_coder, pseudonym_of, took_part
 from experiment.coding.items import locked_or_new, settle
-from experiment.coding.schemes import Asked, Scheme, scheme_of
+from experiment.coding.schemes import Scheme, scheme_of
 from experiment.coding.uploads import queue_new_uploads
 from experiment.common.clock import now
+from experiment.design.current import current_study
+from experiment.spec.coding import FACES
+from experiment.spec.question import Question
 from experiment.storage.coding_models import Coder, Face, Item, Job, Label
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
-from experiment.storage.site import current_study, is_rehearsal
-from experiment.study.coding import FACES
-from experiment.study.questions import Choice
+from experiment.storage.site import is_rehearsal
 from iat.tables import Table, TableError, name_key, read_table, tidy
 from iat.tables.numerals import readings
 from iat.tables.spreadsheet import unguard
@@ -173,12 +174,12 @@ def _coder(job: Job, name: str) -> Coder:
     return coder
 
 
-def _values(scheme: Scheme, question: Asked, table: Table) -> list[str]:
-    if not isinstance(question, Choice):
+def _values(scheme: Scheme, question: Question, table: Table) -> list[str]:
+    if scale := question.grid:
         numbers = table.numbers("label").tolist()
         for index, number in enumerate(numbers):
-            if not question.min <= number <= question.max:
-                raise table.error(index, "label", f"must be a number from {question.min:g} to {question.max:g}")
+            if not scale.low <= number <= scale.high:
+                raise table.error(index, "label", f"must be a number from {scale.low:g} to {scale.high:g}")
         return [str(number + 0.0) for number in numbers]
     labels = scheme.labels[question.id]
     exact = labels | {label: label for label in labels.values()}

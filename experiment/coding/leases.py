@@ -11,10 +11,10 @@ from experiment.coding.items import POSITION_BITS, settle
 from experiment.coding.schemes import scheme_of
 from experiment.coding.uploads import queue_new_uploads
 from experiment.common.clock import now
+from experiment.spec.coding import CATEGORIES
 from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
 from experiment.storage.prepared import Prepared
-from experiment.study.coding import CATEGORIES
 
 LEASE_MINUTES = 10
 

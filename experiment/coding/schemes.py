@@ -8,16 +8,14 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from experiment.coding import rules
+from experiment.design.current import current_study
 from experiment.settings import SetupError
-from experiment.storage.site import current_study
-from experiment.study import Study
-from experiment.study.coding import CATEGORIES, CodingJob
-from experiment.study.questions import Choice, NumberBox, Slider, read_answers
-
-Asked = Choice | Slider | NumberBox
+from experiment.spec import Study
+from experiment.spec.coding import CATEGORIES, CodingJob
+from experiment.spec.question import Question, read_answers
 
 
 class Outcome(NamedTuple):
@@ -31,7 +29,7 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True)
 class Scheme:
     job: CodingJob
-    questions: tuple[Asked, ...]
+    questions: tuple[Question, ...]
 
     @property
     def name(self) -> str:
@@ -42,10 +40,10 @@ class Scheme:
         return self.job.title or self.job.id
 
     @property
-    def sole_choice(self) -> Choice | None:
+    def sole_choice(self) -> Question | None:
         """The question of a job that is answered with one key."""
         first, *others = self.questions
-        return first if isinstance(first, Choice) and not others else None
+        return first if first.categories and not others else None
 
     @property
     def keys(self) -> Sequence[str]:
@@ -57,10 +55,10 @@ class Scheme:
         """For each choice, by its id, the text under which each option is stored."""
         found = {}
         for question in self.questions:
-            if isinstance(question, Choice):
-                values = [f"{value + 0.0:.15g}" for value in question.values]
-                usual = values if len(set(values)) == len(question.options) else question.options
-                found[question.id] = dict(zip(question.options, self.job.labels or usual, strict=True))
+            if options := question.categories:
+                values = [f"{value + 0.0:.15g}" for value in options.values() if value is not None]
+                usual = values if len(set(values)) == len(options) else list(options)
+                found[question.id] = dict(zip(options, self.job.labels or usual, strict=True))
         return found
 
     def has_labels(self, *labels: str) -> bool:
@@ -105,7 +103,7 @@ class Scheme:
     def likeness(self, one: str, other: str) -> list[float | None]:
         """For each question, how two labels compare: 1 or 0 for whether choices agree, and the distance of numbers."""
         return [
-            float(a == b) if isinstance(question, Choice) else abs(float(a) - float(b)) if a and b else None
+            float(a == b) if question.categories else abs(float(a) - float(b)) if a and b else None
             for question, a, b in zip(self.questions, self.unpack(one), self.unpack(other), strict=True)
         ]
 
@@ -113,13 +111,12 @@ class Scheme:
         """Each question's result as a measure: a number, or the words of an option that has no value."""
         return [self._measure(*pair) for pair in zip(self.questions, self.unpack(result), strict=True)]
 
-    def _measure(self, question: Asked, label: str | None) -> float | str | None:
+    def _measure(self, question: Question, label: str | None) -> float | str | None:
         if not label:
             return None
-        if not isinstance(question, Choice):
+        if not question.categories:
             return float(label)
-        at = list(self.labels[question.id].values()).index(label)
-        return (question.values or question.options)[at]
+        return question.measured(next(option for option, each in self.labels[question.id].items() if each == label))
 
 
 def schemes(study: Study) -> dict[str, Scheme]:
@@ -133,7 +130,7 @@ def scheme_of(job_name: str) -> Scheme:
 
 
 def _scheme(study: Study, job: CodingJob) -> Scheme:
-    return Scheme(job, tuple(cast(Asked, study.questions[key]) for key in job.questions))
+    return Scheme(job, tuple(study.questions[key] for key in job.questions))
 
 
 def job_for(source: str) -> str:

@@ -1,7 +1,9 @@
 """The questions that every coder is asked, in the study's own words: an attention check, and their demographics."""
 
-from experiment.study import Study
-from experiment.study.questions import Choice, NumberBox, Question
+from experiment.questions.choice import Choice
+from experiment.questions.number import NumberBox
+from experiment.spec import Study
+from experiment.spec.question import Question
 
 
 def attention_check(study: Study) -> Choice:

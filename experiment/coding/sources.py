@@ -14,12 +14,12 @@ from experiment.coding.items import add_items, locked_or_new
 from experiment.coding.schemes import job_for
 from experiment.common.images import MAX_BYTES, MAX_MEGABYTES, MAX_MEGAPIXELS, prepare_image
 from experiment.common.refusals import BadAnswer
+from experiment.design.current import current_study
+from experiment.spec.coding import CATEGORIES, FACES
 from experiment.storage.coding_models import Face, Item
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
-from experiment.storage.site import current_study
 from experiment.storage.store import file_store
-from experiment.study.coding import CATEGORIES, FACES
 from iat.tables import Table, TableError, list_lines, read_table, read_text
 from iat.tables.spreadsheet import unguard
 

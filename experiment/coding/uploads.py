@@ -23,14 +23,15 @@ from sqlalchemy import (
 from experiment.coding.items import add_items
 from experiment.coding.schemes import Scheme, schemes
 from experiment.common.clock import now
+from experiment.design.current import current_study
+from experiment.design.paper_layout import paper_layout
+from experiment.spec import Study
+from experiment.spec.coding import FACES, CodingJob
 from experiment.storage import rows
 from experiment.storage.coding_models import Item, Job
 from experiment.storage.database import db
 from experiment.storage.models import Answer, Participant, Upload
 from experiment.storage.prepared import Prepared
-from experiment.storage.site import current_study
-from experiment.study import Study
-from experiment.study.coding import FACES, CodingJob
 
 # For an answer that was being committed during the last look, or by a server whose clock is behind.
 _SLACK = timedelta(minutes=5)
@@ -99,12 +100,12 @@ def queue_new_uploads(job: Job, *, quickly: bool = False) -> None:
     if not study.coding[job.name].is_of_uploads:
         return
     query = _keys(study.coding[job.name]).where(~exists().where(Item.job == job.name, Item.key == _KEY))
-    if study.paper_layout:
+    if paper_layout(study):
         query = query.join(Answer, and_(Answer.participant_id == Upload.participant_id, Answer.round == Upload.round))
     if quickly and job.looked_at:
         since = job.looked_at - _SLACK
         recent = select(Participant.id).where(Participant.step_since > since)
-        query = query.where(Upload.participant_id.in_(recent) if study.paper_layout else Upload.saved_at > since)
+        query = query.where(Upload.participant_id.in_(recent) if paper_layout(study) else Upload.saved_at > since)
     rows.change(Job, job, looked_at=now())
     add_items(job, dict.fromkeys(sorted(db.session.scalars(query))))
 

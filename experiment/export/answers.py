@@ -6,16 +6,16 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from experiment.coding.uploads import CodedUploads
+from experiment.design.measures import measures_of
 from experiment.export.ratings import coded_measures
-from experiment.steps.plan import kind_of
+from experiment.spec import Study
+from experiment.spec.measure import Measure
+from experiment.spec.question import Part, Question
+from experiment.steps.kinds import kind_of
 from experiment.steps.records import PerRecord, Record, place_columns
 from experiment.steps.shuffles import Shuffle
 from experiment.storage.models import Answer
 from experiment.storage.tidy import Column, Table, simulated_column
-from experiment.study import Study
-from experiment.study.measures import Measure
-from experiment.study.parts import as_list
-from experiment.study.questions import Choice, Part, Question
 
 _ANSWER = "As it was given; empty if it was declined. A multiple choice has a row for each option chosen."
 _SECONDS = "The time spent on the whole page."
@@ -64,15 +64,17 @@ def answers(study: Study) -> Table[_AnswerRow]:
 
 def _position(study: Study, row: _AnswerRow) -> int | None:
     question, hands = row.question, row.record.participant.dealt
-    if row.part.statement or getattr(question, "shuffle", False):
+    if row.part.statement or question.is_shuffled:
         entry = row.part.statement or row.part.answer
         return Shuffle(row.page.step, question.id, question.entries).as_shown(hands).index(entry) + 1 if entry else None
     keys = Shuffle(row.page.step, None, row.record.step_of(study, row.page).asks).as_shown(hands)
-    return [study.questions[key].id for key in keys].index(question.id) + 1
+    return keys.index(question.id) + 1
 
 
 def measures(study: Study, coded: CodedUploads) -> Table[_MeasureRow]:
-    declared = {name: each for wave in range(1, study.wave_count + 1) for name, each in study.measures(wave).items()}
+    declared = {
+        name: each for wave in range(1, study.wave_count + 1) for name, each in measures_of(study, wave).items()
+    }
     repeated = {placed.step.id for placed in study.timelines if placed.rounds > 1}
     once = {placed.step.id for placed in study.timelines if placed.rounds == 1}
 
@@ -101,14 +103,10 @@ def measures(study: Study, coded: CodedUploads) -> Table[_MeasureRow]:
 def _measured(study: Study, record: Record, wave: int, coded: CodedUploads) -> dict[str, object]:
     found: dict[str, list[Any]] = defaultdict(list)
     for page, question, answer in record.final(study, wave):
-        if question.is_numeric:
-            found[f"{page.step}.{question.id}"].append(question.score(answer))
-        elif isinstance(question, Choice) and answer:
-            found[f"{page.step}.{question.id}"].append("; ".join(as_list(answer)))
+        found[f"{page.step}.{question.id}"].append(question.measured(answer))
     for key, placed in study.timelines.steps(record.participant.condition, wave).items():
-        if not placed.step.children:
-            for name, value in kind_of(placed.step).measure(study, placed.step, record, wave):
-                found[f"{key}.{name}"].append(value)
+        for name, value in kind_of(placed.step).measure(study, placed.step, record, wave):
+            found[f"{key}.{name}"].append(value)
     for upload in record.uploads:
         if upload.wave == wave:
             for name, result in coded_measures(coded, record, upload).items():

@@ -13,6 +13,9 @@ from sqlalchemy import and_, func, select
 from zipstream import ZipStream
 
 from experiment.coding.uploads import CodedUploads
+from experiment.design.current import current_study
+from experiment.design.paper_layout import paper_layout
+from experiment.design.preregistered import PLAN_FILE
 from experiment.export import categories, codebook
 from experiment.export.answers import answers, measures
 from experiment.export.contents import Contents
@@ -21,19 +24,18 @@ from experiment.export.labels import coders, labels
 from experiment.export.looks import looks
 from experiment.export.pages import pages
 from experiment.export.participants import participants
-from experiment.export.plan import plan_in_force
+from experiment.export.plan_in_force import plan_in_force
 from experiment.export.ratings import picture_name, upload_tables
 from experiment.export.sharing import Shared
 from experiment.export.together import csv_files
 from experiment.participants.quality import AUTOMATION, FLAGS
+from experiment.spec import Study
 from experiment.steps.kinds import KINDS
 from experiment.storage.database import db, snapshot
 from experiment.storage.models import Absence, Answer, Participant, StudyVersion, Upload
-from experiment.storage.site import installed, is_rehearsal, keyed_hash, site
+from experiment.storage.site import is_rehearsal, keyed_hash, site
 from experiment.storage.store import file_store
 from experiment.storage.tidy import Table
-from experiment.study import Study
-from experiment.study.plan import PLAN_FILE
 
 FORMAT = 1
 MISSING_FILE = "MISSING-PICTURES.txt"
@@ -60,7 +62,7 @@ def tables(study: Study) -> list[Table[Any]]:
 
 def shared_tables(shared: Shared) -> list[Table[Any]]:
     """The tables, without the secrets that an option, an item or a prompt may quote."""
-    return shared.tables(tables(installed().study), tables(shared.study))
+    return shared.tables(tables(current_study()), tables(shared.study))
 
 
 def write_folder(folder: Path) -> list[str]:
@@ -157,14 +159,14 @@ def summary(shared: Shared) -> dict[str, Any]:
 
 
 def _pictures(missing: list[str]) -> Iterator[File]:
-    study = installed().study
+    study = current_study()
     query = (
         select(Participant.pseudonym, Upload.wave, Upload.step, Upload.round, Upload.file)
         .join(Upload)
         .where(~Participant.preview, ~Upload.practice, Upload.file.is_not(None))
         .order_by(Upload.participant_id, Upload.wave, Upload.step, Upload.round)
     )
-    if study.paper_layout:  # ratings.csv has only the rounds that were finished
+    if paper_layout(study):  # ratings.csv has only the rounds that were finished
         query = query.join(Answer, and_(Answer.participant_id == Upload.participant_id, Answer.round == Upload.round))
     for upload in db.session.execute(query.execution_options(yield_per=500)):
         name = picture_name(study, upload.pseudonym, upload)

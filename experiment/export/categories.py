@@ -7,13 +7,12 @@ from typing import Any
 from sqlalchemy import Row, func, select
 
 from experiment.coding.schemes import Scheme, schemes
+from experiment.design.current import current_study
 from experiment.export.labels import label_cell
+from experiment.spec.coding import CATEGORIES, FACES
 from experiment.storage.coding_models import Face, Item, Job, Label
 from experiment.storage.database import db
-from experiment.storage.site import current_study
 from experiment.storage.tidy import Column, Table, simulated_column
-from experiment.study.coding import CATEGORIES, FACES
-from experiment.study.measures import describe
 
 FILES = ("faces.csv", "face_categories.csv", "judged_categories.csv")
 
@@ -40,7 +39,7 @@ def _result_columns(scheme: Scheme) -> list[Column[Row[Any]]]:
         is_choice = question.id in scheme.labels
         name = scheme.job.column(question.id) if len(scheme.questions) > 1 else "label" if is_choice else "mean"
         rule = "The coders' majority, as in labels.csv; empty while unresolved." if is_choice else "The coders' mean."
-        meaning = f"{rule} {describe(question)}"
+        meaning = f"{rule} {question.meaning}"
         return Column(
             name, "string" if is_choice else "number", meaning, lambda row: label_cell(scheme.unpack(row.result)[at])
         )

@@ -12,13 +12,13 @@ from sqlalchemy import case, select
 
 from experiment.coding.schemes import schemes
 from experiment.coding.screening import demographics
+from experiment.design.current import current_study
 from experiment.participants.identity import digest
 from experiment.storage.coding_models import Coder, Item, Label
 from experiment.storage.database import db
 from experiment.storage.models import Absence, Participant
-from experiment.storage.site import current_study, site
+from experiment.storage.site import site
 from experiment.storage.tidy import Column, Table, question_column, simulated_column
-from experiment.study.measures import describe
 
 _JOB = "The coding job's id in the study file."
 _ITEM = "An upload's `upload_item` in ratings.csv or uploads.csv, a face's `item` in faces.csv, or a category."
@@ -62,7 +62,7 @@ def _questions_in_words() -> str:
     sentences = ["The question's id in the study file; empty for a report."]
     for scheme in schemes(current_study()).values():
         for question in scheme.questions:
-            sentences.append(f"`{question.id}`, in the job `{scheme.name}`: {describe(question)}")
+            sentences.append(f"`{question.id}`, in the job `{scheme.name}`: {question.meaning}")
             if scheme.job.labels:
                 sentences.append(f"Their labels are: {'; '.join(scheme.job.labels)}.")
     return " ".join(sentences)

@@ -6,18 +6,19 @@ from functools import cache
 
 from experiment.common.clock import now
 from experiment.common.redaction import REMOVED, without_ids
+from experiment.design.paper_layout import paper_layout
 from experiment.participants.assignment import GONE_STATUSES
 from experiment.participants.known_ids import known_ids
 from experiment.participants.quality import FLAGS, flags_of
 from experiment.participants.waves import hours_since_finishing
 from experiment.recruiters.demographics import FIELDS
+from experiment.spec import Study
+from experiment.spec.step import Order
 from experiment.steps.kind import order_hand
 from experiment.steps.kinds import KINDS
 from experiment.steps.records import PerRecord, Record
 from experiment.storage.site import is_rehearsal
 from experiment.storage.tidy import Column, ColumnType, Table, question_column, seconds_between, simulated_column
-from experiment.study import Study
-from experiment.study.steps import Order
 
 _STATUS = "`completed` for those who finished the first wave, `screened_out` if a check ended it, or `incomplete`."
 _STEP = "The page reached: its step, its round or block, and its wave."
@@ -32,7 +33,7 @@ _FAILED = "The checks that they failed, in all waves. A check that was passed at
 def participants(study: Study) -> Table[Record]:
     flags = "; ".join(f"{flag}: {meaning}" for flag, meaning in FLAGS.items())
     flags = f"Quality flags, separated by spaces; none excludes anyone. {flags}."
-    layout = study.paper_layout
+    layout = paper_layout(study)
     columns: list[Column[Record]] = [
         _stored("participant", "string", "A random pseudonym.", "pseudonym"),
         _stored("condition", "string", "The condition's id in the study file."),
@@ -84,7 +85,7 @@ def participants(study: Study) -> Table[Record]:
 
 def demographics_of(study: Study, record: Record) -> dict[str, object] | None:
     """The answers on the last page of a study with the paper's design."""
-    closing = study.paper_layout.closing if study.paper_layout else None
+    closing = layout.closing if (layout := paper_layout(study)) else None
     return next((row.answers for row in record.answers if closing and row.step == closing.id), None)
 
 

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from experiment.coding.uploads import CodedUploads
+from experiment.design.measures import measures_of_job
+from experiment.design.paper_layout import paper_layout
+from experiment.spec import Study
+from experiment.spec.measure import Measure
 from experiment.steps.records import PerRecord, Record, place_columns
 from experiment.storage.models import Participant, Upload
 from experiment.storage.tidy import Column, Table, question_column, simulated_column
-from experiment.study import Study
-from experiment.study.measures import Measure
 
 
 class Row(NamedTuple):
@@ -24,14 +26,15 @@ class Row(NamedTuple):
 
 
 def rounds_of(study: Study, record: Record) -> Iterator[Row]:
-    assert study.paper_layout
+    layout = paper_layout(study)
+    assert layout
     uploads = {upload.round: upload for upload in record.uploads}
-    rated = (row for row in record.answers if row.step == study.paper_layout.rating.id)
+    rated = (row for row in record.answers if row.step == layout.rating.id)
     return (Row(record, row, uploads.get(row.round)) for row in sorted(rated, key=lambda row: row.round))
 
 
 def picture_name(study: Study, pseudonym: str, upload: Any) -> str:
-    place = "" if study.paper_layout else f"{upload.wave}-{upload.step}-"
+    place = "" if paper_layout(study) else f"{upload.wave}-{upload.step}-"
     return f"uploads/{pseudonym}-{place}{upload.round:02}.jpg"
 
 
@@ -58,17 +61,18 @@ def label_of_upload(coded: CodedUploads) -> Callable[[Row], int | None]:
 
 
 def upload_tables(study: Study, coded: CodedUploads) -> list[Table[Row]]:
-    if study.paper_layout:
+    if paper_layout(study):
         return [_ratings(study, coded)]
     return [_uploads(study, coded)] if study.searches else []
 
 
 def _ratings(study: Study, coded: CodedUploads) -> Table[Row]:
-    assert study.paper_layout
+    layout = paper_layout(study)
+    assert layout
     label = "The majority in the job `images` or `texts`: -1 female, 0 neutral, 1 male. Empty while unresolved."
     columns: list[Column[Row]] = [
         *(column for column in place_columns() if column.name not in ("wave", "step")),
-        *(question_column(question, lambda row: row.page.answers) for question in study.paper_layout.questions),
+        *(question_column(question, lambda row: row.page.answers) for question in layout.questions),
         *_upload_columns(study, coded),
         Column("upload_label", "integer", label, label_of_upload(coded)),
         Column("rating_seconds", "number", "Time spent on the questions.", lambda row: row.page.seconds),
@@ -103,7 +107,7 @@ def _coded_columns(study: Study, coded: CodedUploads) -> list[Column[Row]]:
             lambda row: coded_measures(coded, row.record, row.upload).get(measure.key),
         )
 
-    return [column(measure) for scheme in coded.schemes for measure in scheme.job.measures(study)]
+    return [column(measure) for scheme in coded.schemes for measure in measures_of_job(study, scheme.job)]
 
 
 def _upload_columns(study: Study, coded: CodedUploads) -> list[Column[Row]]:

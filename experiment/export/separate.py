@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from experiment.coding.uploads import CodedUploads
+from experiment.design.paper_layout import paper_layout
 from experiment.export import ratings
 from experiment.export.participants import demographics_of
+from experiment.spec import Study
 from experiment.steps.iat.scores import score_of
 from experiment.steps.records import Record, all_records
 from experiment.storage.tidy import Column, Table, simulated_column
-from experiment.study import Study
-from experiment.study.questions import NumberBox, Slider
 
 
 def identities(study: Study) -> Table[Record]:
@@ -49,14 +49,15 @@ class _Row:
 
 
 def has_authors_layout(study: Study) -> bool:
-    return study.paper_layout is not None and isinstance(study.paper_layout.questions[0], Slider | NumberBox)
+    return (layout := paper_layout(study)) is not None and layout.questions[0].grid is not None
 
 
 def authors_layout(study: Study) -> Table[_Row]:
     """The columns of Guilbeault et al.'s data file, with the study's first question as the rating."""
     names = {condition.id: condition.authors_name for condition in study.conditions}
-    assert study.paper_layout
-    asked = study.paper_layout.questions[0].id
+    layout = paper_layout(study)
+    assert layout
+    asked = layout.questions[0].id
     label = ratings.label_of_upload(CodedUploads(study))
 
     def rows() -> Iterator[_Row]:

@@ -11,14 +11,15 @@ from typing import Any
 import tomli_w
 from sqlalchemy import select
 
+from experiment.design.stored import load_resolved
+from experiment.spec import Study
+from experiment.spec.secrets import Place, Secrets
+from experiment.spec.shareable import for_the_public, without_codes
+from experiment.spec.study import Resolved
 from experiment.storage.database import db
 from experiment.storage.models import StudyVersion
 from experiment.storage.site import installed
 from experiment.storage.tidy import Table
-from experiment.study import Study
-from experiment.study.secrets import Place, Secrets
-from experiment.study.shareable import for_the_public, without_codes
-from experiment.study.stored import Resolved, load_resolved
 
 _SECRET_KEY = re.compile(r"recruitment\.(codes|return_urls)\..*|waves\[\d+\]\.(code|return_url)")
 

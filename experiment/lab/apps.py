@@ -9,12 +9,11 @@ from pathlib import Path
 
 from flask import Flask
 
-from experiment.lab.drafts import confined_to
 from experiment.lab.folders import StudyFolder
 from experiment.operations.logs import reason
 from experiment.settings import DATABASE_FILE, SetupError
+from experiment.spec import StudyError
 from experiment.storage.database import db
-from experiment.study import StudyError
 from experiment.web.app import create_app, open_app
 from experiment.web.draft import draft_app
 
@@ -78,8 +77,7 @@ class Apps:
         scratch.mkdir(exist_ok=True)
 
         def make() -> Flask:
-            watch = confined_to(study.draft.parent)
-            return draft_app(study.draft, scratch, label=study.name, watch=watch, outer=study.lab.settings)
+            return draft_app(study.draft, scratch, label=study.name, outer=study.lab.settings)
 
         return self._app(preview_root(study), scratch, make)
 

@@ -13,18 +13,17 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from experiment.design.cautions import cautions
+from experiment.design.changes import placeholders
+from experiment.design.examples import STUDY_FILE
+from experiment.design.outline import Outline, outlines
 from experiment.lab import versions
 from experiment.lab.folders import StudyFolder
 from experiment.lab.lines import Message, by_line
 from experiment.lab.records import Refusal
 from experiment.operations.checking import check_study
-from experiment.steps.outline import Outline, outlines
+from experiment.spec import Study, StudyError, limits
 from experiment.storage.store import sync_to_disk, write_durably
-from experiment.study import Study, StudyError, limits
-from experiment.study.cautions import cautions
-from experiment.study.changes import placeholders
-from experiment.study.examples import STUDY_FILE
-from experiment.study.loading import Watch
 
 MAX_FILES = 2500
 MAX_BYTES = 200 * 2**20
@@ -48,16 +47,6 @@ class Findings:
     outlines: list[Outline] = field(default_factory=list)
     study: Study | None = None
     hash: str = ""
-
-
-def confined_to(folder: Path) -> Watch:
-    """Format 1 may take a picture from anywhere, which in a lab could be another study's upload."""
-
-    def watch(path: Path) -> None:
-        if "\0" not in str(path) and not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
-            raise StudyError([f"the file {path.name} is outside the study's folder; upload it, and give its name"])
-
-    return watch
 
 
 def source_of(study: StudyFolder) -> str:
@@ -84,7 +73,7 @@ def findings(study: StudyFolder) -> Findings:
 def _findings(path: Path, _stamp: int) -> Findings:
     source = path.read_text(encoding="utf-8-sig") if path.exists() else ""
     try:
-        file = check_study(path, confined_to(path.parent))
+        file = check_study(path)
     except StudyError as error:
         return Findings(mistakes=by_line(source, error.listed))
     study = file.study
@@ -173,7 +162,7 @@ def copy_draft(study: StudyFolder, to: Path, expected_hash: str) -> Path:
     """A checked copy that no later save can change. Returns its study file."""
     with alone(study):
         shutil.copytree(study.draft.parent, to)
-    if check_study(to / STUDY_FILE, confined_to(to)).hash != expected_hash:
+    if check_study(to / STUDY_FILE).hash != expected_hash:
         raise Refusal("The study file has been changed since this page was shown. Look at it again.")
     return to / STUDY_FILE
 

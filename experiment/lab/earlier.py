@@ -10,6 +10,7 @@ from flask import request
 from pydantic import Field
 
 from experiment.common.refusals import TurnedAway
+from experiment.design.current import current_study
 from experiment.lab.apps import Apps, Broken
 from experiment.lab.folders import Lab, StudyFolder
 from experiment.lab.records import Record, Refusal, append_to_log, read_log
@@ -17,7 +18,6 @@ from experiment.operations.logs import reason
 from experiment.participants.enrolment import record_absence
 from experiment.participants.identity import by_recruiter_id, has_withdrawn
 from experiment.settings import SetupError
-from experiment.storage.site import current_study
 from experiment.web.participant import visit
 
 

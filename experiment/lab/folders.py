@@ -15,11 +15,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from experiment.design.examples import STUDY_FILE
 from experiment.lab.records import Refusal
 from experiment.operations.losses import MARKER_FILE
 from experiment.settings import DATABASE_FILE, LAB_FOLDER, PARTS_FILE, SECRET_KEY_FILE, Settings, SetupError
 from experiment.storage.store import write_durably
-from experiment.study.examples import STUDY_FILE
 
 # It is part of each link, of a cookie's path and of a file name on any system.
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")

@@ -19,7 +19,7 @@ from experiment.lab.records import Record, Refusal
 from experiment.operations.children import start_child
 from experiment.operations.logs import reason
 from experiment.settings import Settings, SetupError
-from experiment.study import StudyError
+from experiment.spec import StudyError
 
 # A child reports how far it is with a line of this word and a share from 0 to 1.
 PROGRESS = "progress"

@@ -9,16 +9,17 @@ from tempfile import TemporaryDirectory
 from flask import g
 from sqlalchemy.schema import CreateSchema
 
+from experiment.design.examples import STUDY_FILE
 from experiment.lab.apps import Apps, close
 from experiment.lab.drafts import add_files, copy_draft, findings, settle
 from experiment.lab.folders import StudyFolder
 from experiment.lab.records import Refusal, append_to_log
 from experiment.operations.checking import check_study
+from experiment.operations.installing import install
 from experiment.settings import DATABASE_FILE, PARTS_FILE
 from experiment.storage.database import db
-from experiment.storage.site import Installed, install, installed
+from experiment.storage.site import Installed, installed
 from experiment.storage.store import write_durably
-from experiment.study.examples import STUDY_FILE
 from experiment.web.app import bare_app, create_app
 
 

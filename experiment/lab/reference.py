@@ -6,7 +6,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from experiment.study.reference import reference_page
+from experiment.design.reference import reference_page
 
 
 @cache

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from experiment.design.examples import STUDY_FILE
 from experiment.lab.drafts import add_files, refuse_too_much
 from experiment.lab.folders import StudyFolder
 from experiment.lab.records import Refusal
-from experiment.study import limits
-from experiment.study.examples import STUDY_FILE
+from experiment.spec import limits
 from iat.tables import listing
 
 _DEPTH = 8

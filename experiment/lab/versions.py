@@ -12,10 +12,10 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
+from experiment.design.examples import STUDY_FILE
 from experiment.lab.folders import StudyFolder
 from experiment.lab.records import Record, Refusal
 from experiment.storage.store import write_durably
-from experiment.study.examples import STUDY_FILE
 
 
 class Version(Record):

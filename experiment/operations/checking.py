@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
+from experiment.design.loading import StudyFile, Watch, ignore, read_study
 from experiment.participants.quality import FLAGS
-from experiment.study import StudyError, StudyFile, read_study
-from experiment.study.loading import Watch, ignore
-from experiment.study.parts import undefined
+from experiment.spec.mistakes import refuse, undefined
 
 
 def check_study(path: Path, watch: Watch = ignore) -> StudyFile:
     """Raises StudyError. `watch` gets the path of each file before it is read."""
     file = read_study(path, watch)
-    if problems := list(undefined("analysis.exclusions.flags", file.study.analysis.exclusions.flags, FLAGS)):
-        raise StudyError(problems)
+    refuse(undefined(("analysis", "exclusions", "flags"), file.study.analysis.exclusions.flags, FLAGS))
     return file

@@ -6,7 +6,7 @@ import socket
 import sys
 from wsgiref.types import WSGIApplication
 
-from experiment.operations.turns import TakingTurns
+from experiment.operations.queueing import TakingTurns
 from experiment.settings import SetupError
 
 

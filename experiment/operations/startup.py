@@ -10,9 +10,11 @@ from filelock import FileLock
 from flask import current_app
 from sqlalchemy import func, select
 
+from experiment.design.loading import bundled_path
 from experiment.operations.agreement import check_agreement, claim_store
 from experiment.operations.checking import check_study
 from experiment.operations.erasing import finish_erasing
+from experiment.operations.installing import install, is_installed
 from experiment.operations.losses import mark_started, refuse_lost_database, refuse_lost_key
 from experiment.operations.running import mark_running, refuse_if_running
 from experiment.operations.upgrade_copy import drop_unfinished_scrubbing, keep_copy
@@ -21,9 +23,8 @@ from experiment.settings import PASSWORD_FILE, SECRET_KEY_FILE, SHARED_COOKIE, S
 from experiment.storage import schema
 from experiment.storage.database import db, is_sqlite
 from experiment.storage.rehearsal import mark_rehearsal, refuse_real_data
-from experiment.storage.site import install, is_installed, is_set_up, keyed_hash, site
+from experiment.storage.site import is_set_up, keyed_hash, site
 from experiment.storage.store import file_store, sync_to_disk
-from experiment.study import bundled_path
 
 LOCK_FILE = "startup.lock"
 _POSTGRES_LOCK = int.from_bytes(b"biaslab")

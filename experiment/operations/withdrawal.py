@@ -5,20 +5,21 @@ from sqlalchemy import delete, func, select
 from experiment.coding.steering import remove_coder
 from experiment.coding.uploads import forgetting_uploads
 from experiment.common.clock import now
+from experiment.design.current import current_study
+from experiment.design.plan import describe
 from experiment.operations.erasing import erase_in_background
 from experiment.operations.withdrawn import Record
 from experiment.participants.assignment import give_back
 from experiment.participants.identity import by_token, digest
 from experiment.recruiters.unpaid import digest_of, keep_id, kept_ids
+from experiment.spec import Study
 from experiment.steps.page import PageName
-from experiment.steps.plan import describe
 from experiment.storage.coding_models import Coder
 from experiment.storage.database import db, writing
 from experiment.storage.erasures import TRACES, coder_name, erased_digest, note_erased, queue_erasing
 from experiment.storage.events import detach_actions, log_action, log_event
 from experiment.storage.models import Absence, Erased, Participant, Site
-from experiment.storage.site import current_study, site
-from experiment.study import Study
+from experiment.storage.site import site
 
 
 def request_withdrawal(token: str) -> None:

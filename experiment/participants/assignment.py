@@ -13,14 +13,14 @@ from random import Random, SystemRandom
 from sqlalchemy import ColumnElement, and_, func, or_, select
 
 from experiment.common.clock import now
+from experiment.design.plan import page_deals, plan, structure_deals
+from experiment.spec import Study
+from experiment.spec.factors import Condition
+from experiment.steps.hands import Need, all_different, least_dealt
 from experiment.steps.kind import Deal
-from experiment.steps.plan import page_deals, plan, structure_deals
 from experiment.storage.database import db
 from experiment.storage.models import Deck, Participant, Site
 from experiment.storage.site import installed
-from experiment.study import Study
-from experiment.study.factors import Condition
-from experiment.study.hands import Need, all_different, least_dealt
 
 # Recruiters' words for someone who gave their place back or ran out of time.
 GONE_STATUSES = ("RETURNED", "TIMED-OUT")

@@ -7,12 +7,12 @@ from experiment.participants.assignment import assign
 from experiment.participants.flow import pages_of, reach
 from experiment.participants.identity import Ids, absence_of, by_recruiter_id, by_token, digest, has_withdrawn
 from experiment.participants.places import has_room
+from experiment.spec import Study
+from experiment.spec.recruitment import Ending
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_event
 from experiment.storage.models import Absence, LaterWave, Participant
 from experiment.storage.site import site
-from experiment.study import Study
-from experiment.study.recruitment import Ending
 
 
 def recognise(ids: Ids, token: str | None) -> Participant | None:

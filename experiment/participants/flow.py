@@ -7,19 +7,19 @@ from sqlalchemy import bindparam, select, update
 
 from experiment.common.clock import now
 from experiment.common.refusals import WrongStep
+from experiment.design.plan import FINISHED, SCREENED_OUT, entry_pages, is_end, plan
 from experiment.participants.identity import copy_by_token
 from experiment.participants.integrity.pages import with_page
 from experiment.participants.places import check_place
 from experiment.participants.quality import note_ending
+from experiment.spec import Study
 from experiment.steps.kind import Files, Form, Reply
+from experiment.steps.kinds import kind_of
 from experiment.steps.page import Page, PageName, Turn
-from experiment.steps.plan import FINISHED, SCREENED_OUT, entry_pages, is_end, kind_of, plan
 from experiment.storage import rows
 from experiment.storage.database import db, writing
 from experiment.storage.models import Answer, LaterWave, Participant
 from experiment.storage.prepared import Prepared
-from experiment.study import Study
-from experiment.study.questions import FreeText
 
 _MOVE = Prepared[None](
     update(Participant).where(
@@ -153,7 +153,7 @@ def _row(turn: Turn[Any], reply: Reply) -> dict[str, Any] | None:
 
 
 def _free_texts(turn: Turn[Any], reply: Reply) -> dict[str, str]:
-    asked = (question for question in turn.questions.values() if isinstance(question, FreeText))
+    asked = (question for question in turn.questions.values() if question.is_free_text)
     return {question.field: str((reply.answers or {}).get(question.id) or "") for question in asked}
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
 
+from experiment.spec.recruitment import Recruiter
 from experiment.storage import rows
 from experiment.storage.database import db
 from experiment.storage.models import Absence, Participant
 from experiment.storage.prepared import Prepared
 from experiment.storage.site import is_rehearsal, keyed_hash
-from experiment.study.recruitment import Recruiter
 
 # Looser than the ids that recruiters are known to use, since their previews make up others.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")

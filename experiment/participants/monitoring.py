@@ -7,14 +7,14 @@ from statistics import median
 
 from sqlalchemy import ColumnElement, case, func, select
 
+from experiment.design.plan import describe, every_page
 from experiment.participants.assignment import is_active
 from experiment.participants.quality import AUTOMATION, FLAGS, flags_on_finishing
+from experiment.spec import Study
 from experiment.steps.page import PageName
-from experiment.steps.plan import describe, every_page
 from experiment.storage.database import db
 from experiment.storage.models import Absence, Participant
 from experiment.storage.site import site
-from experiment.study import Study
 
 STATES = ("finished", "active", "idle", "screened_out", "excluded")
 

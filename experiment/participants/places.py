@@ -5,9 +5,9 @@ from datetime import timedelta
 from experiment.common.clock import now
 from experiment.common.refusals import TurnedAway
 from experiment.participants.assignment import seats_taken
+from experiment.spec import Study
 from experiment.storage.models import Participant, Site
 from experiment.storage.site import site
-from experiment.study import Study
 
 
 def are_limited(study: Study) -> bool:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from flask import g
 from sqlalchemy import ColumnElement, bindparam, exists, select
 
+from experiment.design.current import current_study
 from experiment.participants.identity import are_unusual
 from experiment.participants.integrity import copies, pages, speed, texts
+from experiment.spec import Study
 from experiment.steps.evidence import Evidence
 from experiment.steps.kinds import KINDS
 from experiment.steps.records import Record, record_of
 from experiment.storage.database import db, writing
 from experiment.storage.models import Participant, Sitting
-from experiment.storage.site import current_study
-from experiment.study import Study
 
 # The signs of a script or an agent, from any wave. They set a person apart on the lists of people to pay.
 AUTOMATION = {

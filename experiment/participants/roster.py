@@ -5,14 +5,14 @@ from datetime import datetime
 
 from sqlalchemy import func, or_, select
 
+from experiment.design.plan import describe, wave_name
 from experiment.participants.monitoring import STATES, state_of
 from experiment.participants.quality import AUTOMATION, FLAGS, flags_on_finishing, has_any
+from experiment.spec import Study
 from experiment.steps.page import PageName
-from experiment.steps.plan import describe, wave_name
 from experiment.steps.records import Record
 from experiment.storage.database import db
 from experiment.storage.models import Event, Participant
-from experiment.study import Study
 
 PAGE_SIZE = 50
 FILTERS = {

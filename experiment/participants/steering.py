@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 
 from experiment.common.clock import now
+from experiment.design.plan import describe, entry_pages, every_page, page_deals
 from experiment.participants.assignment import assign_preview
 from experiment.participants.flow import move_to, pages_of
 from experiment.participants.identity import by_token
+from experiment.spec import Study
+from experiment.spec.factors import Condition
 from experiment.steps.page import PageName
-from experiment.steps.plan import describe, entry_pages, every_page, page_deals
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
 from experiment.storage.models import LaterWave, Participant
 from experiment.storage.site import site
-from experiment.study import Study
-from experiment.study.factors import Condition
 
 ENROLMENT = {"open": "Opened enrolment", "paused": "Paused enrolment", "closed": "Closed enrolment"}
 

@@ -6,9 +6,9 @@ from experiment.common.clock import now
 from experiment.common.refusals import TurnedAway
 from experiment.participants.flow import move_to, pages_of
 from experiment.participants.identity import Ids, by_recruiter_id, has_withdrawn
+from experiment.spec import Study
 from experiment.storage.database import db, writing
 from experiment.storage.models import LaterWave, Participant
-from experiment.study import Study
 
 
 def later_wave(participant: Participant, number: int) -> LaterWave | None:

@@ -1,6 +1,6 @@
 """The link that an experimenter pastes into a recruiter's form."""
 
-from experiment.study.recruitment import RECRUITERS, Recruiter
+from experiment.spec.recruitment import RECRUITERS, Recruiter
 
 
 def link_for_recruiter(recruiter: Recruiter, url: str) -> str:

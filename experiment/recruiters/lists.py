@@ -7,14 +7,14 @@ from functools import partial
 from sqlalchemy import ColumnElement, exists, func, select
 
 from experiment.common.clock import now
+from experiment.design.plan import wave_name
 from experiment.participants.assignment import GONE_STATUSES
 from experiment.participants.quality import AUTOMATION, has_any
 from experiment.recruiters.screen_outs import how_to_settle
 from experiment.recruiters.unpaid import SETTLED, kept_ids
-from experiment.steps.plan import wave_name
+from experiment.spec import Study
 from experiment.storage.database import db
 from experiment.storage.models import Absence, LaterWave, Participant
-from experiment.study import Study
 
 # Someone who is merely idle may still go on, and the debrief would spoil their answers.
 DROPPED_OUT_HOURS = 24

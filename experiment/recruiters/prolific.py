@@ -6,17 +6,18 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
+from experiment.design.current import current_study
 from experiment.participants.identity import waves_before_withdrawing
 from experiment.participants.quality import AUTOMATION, flags_on_finishing
 from experiment.recruiters.prolific_api import Prolific, ProlificError, Refused, Submission
 from experiment.recruiters.screen_outs import may_be_owed_pay
 from experiment.recruiters.unpaid import SETTLED, forget_ids, kept_ids
 from experiment.settings import SetupError
+from experiment.spec.recruitment import RECRUITERS
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action, log_event
 from experiment.storage.models import LaterWave, Participant
-from experiment.storage.site import current_study, site
-from experiment.study.recruitment import RECRUITERS
+from experiment.storage.site import site
 
 AWAITING = "AWAITING REVIEW"
 FLAGGED = "signs of automation"

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from experiment.design.changes import placeholders
+from experiment.design.plan import suits_phones
 from experiment.recruiters.links import link_for_recruiter
 from experiment.recruiters.lists import invitations
 from experiment.recruiters.prolific_api import Project, Prolific, Refused
 from experiment.recruiters.screen_outs import screen_out_cents
 from experiment.settings import SetupError
-from experiment.steps.plan import suits_phones
+from experiment.spec import Study
+from experiment.spec.study import Wave
+from experiment.spec.wording import fill
 from experiment.storage.site import installed, site
-from experiment.study import Study
-from experiment.study.changes import placeholders
-from experiment.study.model import Wave
-from experiment.study.wording import fill
 
 _SCREENED_OUT = "SCREENED_OUT"
 
@@ -22,14 +22,12 @@ _SCREENED_OUT = "SCREENED_OUT"
 def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
     """All of the draft that Prolific need not be asked for, so that a mistake here leaves nothing behind there."""
     if unfilled := placeholders(installed().resolved):
-        raise SetupError(f"The study file still has placeholders: {', '.join(unfilled)}.")
+        raise SetupError(f"The study file still has placeholders: {', '.join(map(str, unfilled))}.")
     recruitment, codes = study.recruitment, study.recruitment.codes
     later = later_wave(study, wave) if wave > 1 else None
     sitting = later or recruitment
     if not sitting.reward:
-        key = (
-            "recruitment" if not later else "follow_up" if installed().resolved["format"] == 1 else f"waves[{wave - 1}]"
-        )
+        key = f"waves[{wave - 1}]" if later else "recruitment"
         raise SetupError(f"The study file needs {key}.reward.")
     returned = [
         (codes.declined, "NO_CONSENT", "Did not consent"),

@@ -5,13 +5,13 @@ A published study's allow-list cannot change, but a group's members can, as thei
 
 from dataclasses import dataclass
 
+from experiment.design.plan import wave_name
 from experiment.recruiters.lists import invitations
 from experiment.recruiters.prolific_api import Prolific, Refused
-from experiment.steps.plan import wave_name
+from experiment.spec import Study
 from experiment.storage.database import writing
 from experiment.storage.events import log_action
 from experiment.storage.site import site
-from experiment.study import Study
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ Prolific allows a request to return only after two tries at a comprehension chec
 
 import math
 
-from experiment.steps.plan import kind_of, plan
-from experiment.study import Study
+from experiment.design.plan import plan
+from experiment.spec import Study
+from experiment.steps.kinds import kind_of
 
 # Prolific's least payment in dollars. In pounds it is lower.
 LEAST_CENTS = 14

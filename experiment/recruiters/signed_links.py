@@ -9,7 +9,7 @@ from urllib.parse import urljoin, urlsplit
 import jwt
 
 from experiment.common.refusals import TurnedAway
-from experiment.study.recruitment import RECRUITERS
+from experiment.spec.recruitment import RECRUITERS
 
 ISSUER = "https://www.prolific.com"
 KEYS_PATH = "/.well-known/study/jwks.json"

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from sqlalchemy import select
 
 from experiment.recruiters.screen_outs import may_be_owed_pay
+from experiment.spec import Study
 from experiment.storage.database import db
 from experiment.storage.erasures import erased_digest, note_erased, queue_erasing
 from experiment.storage.models import LaterWave, Participant, Unpaid
-from experiment.study import Study
 
 # The statuses of submissions that are paid, or that the experimenter has refused.
 SETTLED = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT", "REJECTED")

@@ -8,14 +8,13 @@ from random import Random
 
 from PIL import Image
 
+from experiment.common.simulated import made_up
+from experiment.common.simulated.mind import Mind, PictureMaker
+from experiment.common.simulated.nudges import Nudge
 from experiment.participants.integrity.pages import Watched
 from experiment.simulation.browser import Browser
 from experiment.simulation.person import Person
-from experiment.steps import made_up
-from experiment.steps.mind import Mind, PictureMaker
-from experiment.steps.nudges import Nudge
-from experiment.study import Study
-from experiment.study.questions import FreeText, Question
+from experiment.spec import Study
 
 
 def _one_pixel(term: str, lean: int, rng: Random) -> bytes:
@@ -65,13 +64,10 @@ class _ScriptedMind(Mind):
         super().__init__(rng, cheat.picture)
         self.cheat = cheat
         self.check_failure_rate = 0
+        self.writes = cheat.text
 
     def response_ms(self, mean: float) -> float:
         return self.cheat.response_ms(self.rng)
-
-    def fill_in(self, question: Question, item: str | None, nudge: Nudge | None = None) -> dict[str, str]:
-        """It passes every check, and no planted effect moves it."""
-        return {question.field: self.cheat.text} if isinstance(question, FreeText) else super().fill_in(question, item)
 
 
 class Script(Person):

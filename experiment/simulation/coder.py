@@ -12,17 +12,18 @@ from sqlalchemy import select
 from experiment.coding.progress import coder_count
 from experiment.coding.schemes import Scheme, schemes
 from experiment.coding.screening import attention_check, demographics
+from experiment.common.simulated import made_up
+from experiment.common.simulated.mind import Mind, stereotype
+from experiment.common.simulated.nudges import Nudge, Option
+from experiment.design.current import current_study
 from experiment.settings import SetupError
 from experiment.simulation.browser import Browser, Page, SimulationError
-from experiment.steps import made_up
-from experiment.steps.mind import Mind, stereotype
-from experiment.steps.nudges import Nudge, Option
+from experiment.spec import Study
+from experiment.spec.coding import CATEGORIES
+from experiment.spec.question import Grid, Question
 from experiment.storage.coding_models import Job
 from experiment.storage.database import db
-from experiment.storage.site import current_study, is_rehearsal
-from experiment.study import Study
-from experiment.study.coding import CATEGORIES
-from experiment.study.questions import Choice, NumberBox, Slider
+from experiment.storage.site import is_rehearsal
 
 ERROR_RATE = 0.06
 # The third coder fails the attention check, and every twelfth after them.
@@ -94,7 +95,7 @@ class SimulatedCoder:
                 return {"choice": "agree"}
             case "demographics":
                 asked = demographics(self.study)
-                return {name: text for each in asked for name, text in Mind(self.rng).fill_in(each, None).items()}
+                return dict(pair for each in asked for pair in each.simulate(Mind(self.rng), None, None).items())
             case "check":
                 check = attention_check(self.study)
                 return {check.field: next(each for each in check.options if check.fails(each) == self.careless)}
@@ -102,7 +103,7 @@ class SimulatedCoder:
                 self.labels += 1
                 seen = self._see(page)
                 return {
-                    each.field: self._choose(each, seen) if isinstance(each, Choice) else self._estimate(each, seen)
+                    each.field: self._estimate(each, each.grid, seen) if each.grid else self._choose(each, seen)
                     for each in self.scheme.questions
                 }
         return {}
@@ -113,31 +114,30 @@ class SimulatedCoder:
             return self.browser.fetch(page.data["picture"])
         return page.text_of("blockquote") or page.data["subject"]
 
-    def _choose(self, question: Choice, seen: bytes | str) -> str:
-        if self.scheme.job.is_of_uploads and sorted(question.values) == [-1, 0, 1]:
+    def _choose(self, question: Question, seen: bytes | str) -> str:
+        options, values = list(question.categories), list(question.categories.values())
+        if self.scheme.job.is_of_uploads and len(values) == 3 and set(values) == {-1, 0, 1}:
             lean = made_up.lean_of_picture(seen) if isinstance(seen, bytes) else made_up.lean_of_text(seen)
-            right = question.options[question.values.index(lean)]
+            right = options[values.index(lean)]
         else:
-            right = _truth(question.id, seen).choice(
-                [each for each in question.options if each != self.scheme.job.replace]
-            )
+            right = _truth(question.id, seen).choice([each for each in options if each != self.scheme.job.replace])
         column = self.scheme.job.column(question.id)
-        right = self.planted.truth(seen, column, right, question.options, lambda each: question.score(each) or 0)
+        right = self.planted.truth(seen, column, right, options, lambda each: question.score(each) or 0)
         if self.careless or self.rng.random() < ERROR_RATE:
-            return self.rng.choice([option for option in question.options if option != right])
+            return self.rng.choice([option for option in options if option != right])
         return right
 
-    def _estimate(self, question: Slider | NumberBox, seen: bytes | str) -> str:
+    def _estimate(self, question: Question, scale: Grid, seen: bytes | str) -> str:
         """People differ more about a category than about something that they have before them."""
         if self.scheme.job.of == CATEGORIES:
             lean = self.rng.gauss(stereotype(str(seen)), 0.25)
         else:
-            usual, half = _truth(question.id, seen).uniform(-0.6, 0.6), (question.max - question.min) / 2
+            usual, half = _truth(question.id, seen).uniform(-0.6, 0.6), (scale.high - scale.low) / 2
             leans, column = (each / 500 for each in range(-500, 501)), self.scheme.job.column(question.id)
-            usual = self.planted.truth(seen, column, usual, leans, lambda each: question.min + (each + 1) * half)
+            usual = self.planted.truth(seen, column, usual, leans, lambda each: scale.low + (each + 1) * half)
             lean = self.rng.gauss(usual, 0.5 if self.careless else 0.1)
-        steps = round((min(1, max(-1, lean)) + 1) / 2 * (question.max - question.min) / question.step)
-        return f"{question.min + steps * question.step:.10f}"
+        steps = round((min(1, max(-1, lean)) + 1) / 2 * (scale.high - scale.low) / scale.step)
+        return f"{scale.low + steps * scale.step:.10f}"
 
 
 def _truth(question_id: str, seen: bytes | str) -> Random:

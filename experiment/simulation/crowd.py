@@ -11,13 +11,13 @@ from random import Random
 
 import httpx
 
+from experiment.common.simulated import made_up
 from experiment.simulation.browser import SimulationError
 from experiment.simulation.cheats import Script, choose_cheats
 from experiment.simulation.person import Person, fewest_pages
 from experiment.simulation.photographs import Photographs
 from experiment.simulation.remote import RemoteBrowser, Stopped, rehearsed_study, root_of
 from experiment.simulation.tally import Tally
-from experiment.steps import made_up
 
 # Each person who is under way is a thread.
 MAX_CONCURRENCY = 2000

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
+from experiment.common.simulated.nudges import Nudge
 from experiment.settings import SetupError
 from experiment.simulation.coder import Planted
-from experiment.steps.nudges import Nudge
+from experiment.spec import Study
+from experiment.spec.analysis import Contrast, Outcome
+from experiment.spec.factors import Condition
+from experiment.spec.mistakes import undefined
 from experiment.storage.database import db
 from experiment.storage.models import Participant, Upload
 from experiment.storage.store import file_store
-from experiment.study import Study
-from experiment.study.analysis import Contrast, Outcome
-from experiment.study.factors import Condition
-from experiment.study.parts import undefined
 from iat.tables.numerals import readings
 
 
@@ -77,10 +77,10 @@ def _read(study: Study, text: str) -> Effect:
     analysis = study.analysis
     outcomes, contrasts = [each.id for each in analysis.outcomes], [each.id for each in analysis.contrasts]
     for problem in (
-        *undefined("--effect", [outcome_id], outcomes),
-        *undefined("--effect", [contrast_id or None], contrasts),
+        *undefined(("--effect",), [outcome_id], outcomes),
+        *undefined(("--effect",), [contrast_id or None], contrasts),
     ):
-        raise SetupError(problem)
+        raise SetupError(str(problem))
     planned = [test.contrast for test in analysis.primary if test.outcome == outcome_id]
     chosen = contrast_id or next(iter([*planned, *contrasts]), None)
     outcome = next(each for each in analysis.outcomes if each.id == outcome_id)

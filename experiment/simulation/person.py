@@ -4,14 +4,15 @@ import re
 from collections.abc import Mapping
 from random import Random
 
+from experiment.common.simulated import made_up
+from experiment.common.simulated.mind import Mind, PictureMaker
+from experiment.common.simulated.nudges import Nudge
+from experiment.design.plan import OWN_STEPS, plan
 from experiment.participants.integrity.pages import FIELD, Watched
 from experiment.simulation.browser import Browser, Page, SimulationError
-from experiment.steps import made_up
-from experiment.steps.mind import Mind, PictureMaker
-from experiment.steps.nudges import Nudge
+from experiment.spec import Study
+from experiment.steps.kinds import kind_of
 from experiment.steps.page import PageName
-from experiment.steps.plan import OWN_STEPS, kind_of, plan
-from experiment.study import Study
 
 _PRIVATE_LINK = re.compile(r"/resume/[\w-]+")
 

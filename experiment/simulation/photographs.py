@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 from PIL import Image
 
-from experiment.steps import made_up as materials
+from experiment.common.simulated import made_up as materials
 
 # About what photographs on the web come to.
 _PIXELS_PER_BYTE = 8

@@ -11,21 +11,20 @@ from sqlalchemy import select
 from experiment.coding.steering import open_job
 from experiment.coding.uploads import upload_jobs
 from experiment.common.garbage import collecting_rarely
+from experiment.design.current import current_study
 from experiment.simulation.cheats import Script, choose_cheats
 from experiment.simulation.coder import Coded, code_open_jobs
 from experiment.simulation.effects import Effect, for_coders, nudges_for, read_effects
 from experiment.simulation.local import LocalBrowser
 from experiment.simulation.person import NoRoom, Person, fewest_pages
+from experiment.spec import Study
 from experiment.storage.database import db
 from experiment.storage.models import Participant
 from experiment.storage.rehearsal import mark_rehearsal
-from experiment.storage.site import current_study, installed, site
-from experiment.study import Study
-from experiment.study.questions import Slider
+from experiment.storage.site import site
 
 ARRIVAL_GAP_SECONDS = 20
 RETURN_RATE = 0.8
-_GENDER_ENDS = ({"female", "male"}, {"woman", "man"}, {"women", "men"}, {"feminine", "masculine"})
 
 
 @dataclass
@@ -92,14 +91,9 @@ def rehearse(
 
 
 def open_upload_jobs(app: Flask) -> None:
-    """Format 1 gives every study the jobs about gender, so there they are opened only if it asks about that."""
     with app.app_context():
-        study = current_study()
-        asked = [study.questions[key] for step in study.steps.values() for key in step.asks]
-        ends = [{each.left.lower(), each.right.lower()} for each in asked if isinstance(each, Slider)]
-        if installed().resolved["format"] != 1 or any(pair in _GENDER_ENDS for pair in ends):
-            for job in upload_jobs(study):
-                open_job(job.id)
+        for job in upload_jobs(current_study()):
+            open_job(job.id)
 
 
 def _live_through(app: Flask, study: Study, person: Person, dropout: float, outcome: Outcome) -> None:

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 
 import httpx
 
+from experiment.design.stored import load_resolved
 from experiment.simulation.browser import Browser, Fields, Files, Page, SimulationError, check_status
 from experiment.simulation.tally import Tally
-from experiment.study import Study
-from experiment.study.stored import load_resolved
+from experiment.spec import Study
 
 TIMEOUT_SECONDS = 60
 # Less than a server keeps an idle connection, so that no request goes out on one that is just being closed.

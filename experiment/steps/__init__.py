@@ -1,1 +1,1 @@
-"""The kinds of step that a study is made of, and the plan of pages that they give a participant."""
+"""One module for each kind of step, with its keys and all that it declares."""

@@ -1,9 +1,9 @@
 """The keyboard check and the consent page, which come before a timeline and are not listed in it."""
 
 from experiment.common.refusals import BadAnswer, BadAnswers, TurnedAway
+from experiment.spec.step import Step
 from experiment.steps.kind import Actor, Files, Form, Kind, Reply
 from experiment.steps.page import Turn
-from experiment.study.steps import Step
 
 KEYBOARD = Step(id="keyboard", kind="keyboard")
 CONSENT = Step(id="consent", kind="consent")

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# Fewer rounds than this can be short, rushed or alike by chance.
+SEVERAL_ROUNDS = 3
+
 
 class Evidence(NamedTuple):
     flag: str

@@ -1,4 +1,4 @@
-"""What the flow, the export, the console and the simulation ask of a kind of step.
+"""What a kind of step declares, for the checks, the flow, the export, the Methods and the simulation.
 
 A kind overrides what it needs. As it stands, this class is a page with a Continue button and any questions.
 """
@@ -8,23 +8,34 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Protocol
 
 from experiment.common.images import File
+from experiment.common.manuscript.blocks import Entry
+from experiment.common.manuscript.phrases import name
 from experiment.common.refusals import BadAnswer, BadAnswers, WrongStep
+from experiment.common.simulated.mind import Mind
+from experiment.common.simulated.nudges import Nudge
+from experiment.spec import Study
+from experiment.spec.masks import mask
+from experiment.spec.measure import Measure
+from experiment.spec.mistakes import Key, Mistake
+from experiment.spec.question import Value, read_answers
+from experiment.spec.step import Step
+from experiment.spec.timeline import Placed
+from experiment.spec.voice import Voice
 from experiment.steps.evidence import Evidence
-from experiment.steps.mind import Mind
-from experiment.steps.nudges import Nudge
+from experiment.steps.hands import Need
 from experiment.steps.page import AStep, Page, PageName, Turn
 from experiment.steps.records import Record
 from experiment.steps.shuffles import shuffles_of
 from experiment.storage.tidy import Column, Table
-from experiment.study import Study
-from experiment.study.hands import Need
-from experiment.study.masks import mask
-from experiment.study.questions import Value, read_answers
 
 Form = Mapping[str, str]
 Files = Mapping[str, File]
 # The key of a measure, such as `d`, and its value on one page.
 Measured = tuple[str, float | str | None]
+
+# Each key that names other parts of the study, with the ids given and those that would do.
+References = Iterable[tuple[str, Iterable[str | None], Iterable[str]]]
+Texts = Iterable[tuple[Key, str]]
 
 # For servers whose clocks differ a little.
 _CLOCK_SLACK_SECONDS = 1
@@ -94,15 +105,50 @@ class Actor(Protocol):
 
 
 class Kind(Generic[AStep]):
+    # The model of its table in the study file.
+    keys: ClassVar[type[Step]]
     # Its page in templates/steps/, and the text that is its heading outside a repeat unless the step has a title.
     template: ClassVar[str]
     heading: ClassVar[str] = "text_title"
     # Another heading for when it opens the study.
     opening_heading: ClassVar[str | None] = None
+    # Whether the Methods quote its text even if that is the same in all conditions.
+    quotes_its_text: ClassVar[bool] = True
     needs_keyboard: ClassVar[bool] = False
     suits_phones: ClassVar[bool] = True
     # The quality flags that it can raise, with their meanings.
     flags: ClassVar[Mapping[str, str]] = {}
+
+    # The checks
+
+    def references(self, study: Study, step: AStep) -> References:
+        return [("questions", step.asks, study.questions)]
+
+    def texts(self, study: Study, step: AStep) -> Texts:
+        """Return each of its texts that may have placeholders, with its key."""
+        return [((key,), getattr(step, key, None) or "") for key in ("title", "text")]
+
+    def fixed_texts(self, step: AStep) -> Texts:
+        """Return each of its texts that is shown as it is written, with its key."""
+        return ()
+
+    def looks_back(self, step: AStep) -> bool:
+        """Whether its mistakes depend on the steps before it, and so must be looked for in every condition."""
+        return False
+
+    def mistakes(self, study: Study, step: AStep, placed: Placed) -> Iterable[Mistake]:
+        """Name the mistakes that depend on where it stands. All its references are known to exist."""
+        return ()
+
+    def cautions(self, study: Study) -> Iterable[Mistake]:
+        """Warn of what a valid study probably does not mean, over all its steps of this kind."""
+        return ()
+
+    def summary(self, study: Study, step: AStep) -> str:
+        """Return a few words on what it does, for the outline of a timeline."""
+        return ", ".join(step.asks)
+
+    # A participant's pages
 
     def pages(self, page: Page[AStep]) -> Iterable[Page[AStep]]:
         """Its pages in one round, given the plain one."""
@@ -123,9 +169,9 @@ class Kind(Generic[AStep]):
     def seconds(self, study: Study, page: Page[AStep]) -> float:
         """Estimate how long the page takes."""
         questions = [study.questions[key] for key in page.step.asks]
-        texts = [*page.step.texts(study), *(text for question in questions for text in question.texts)]
+        texts = [*self.texts(study, page.step), *(text for question in questions for text in question.texts)]
         reading = sum(len(text.split()) for _, text in texts) / _WORDS_A_SECOND
-        answers = sum(len(getattr(question, "statements", "1")) for question in questions)
+        answers = sum(len(question.fields) for question in questions)
         return max(float(getattr(page.step, "min_seconds", 0)), reading) + answers * _SECONDS_AN_ANSWER + 1
 
     def deals(self, study: Study, page: Page[AStep]) -> Iterable[Deal]:
@@ -154,8 +200,18 @@ class Kind(Generic[AStep]):
             raise BadAnswers({"page": BadAnswer("error_too_soon")})
         return Reply(read_answers(turn.questions.values(), form, turn.study.language))
 
+    # The export and the report
+
+    def measures(self, study: Study, step: AStep) -> Iterable[Measure]:
+        """Declare the measures that it gives besides those of its questions."""
+        return ()
+
+    def neutral(self, study: Study, measure: Measure, wave: int) -> float | None:
+        """Return the mean of one of its measures if nobody leant either way."""
+        return measure.neutral
+
     def measure(self, study: Study, step: AStep, record: Record, wave: int) -> Iterable[Measured]:
-        """The values of `step.measures`, for each round. Those of its questions are added by the export."""
+        """Return the values of its `measures`, for each round. Those of its questions are added by the export."""
         return ()
 
     def raised(self, study: Study, record: Record) -> Iterable[str]:
@@ -174,6 +230,26 @@ class Kind(Generic[AStep]):
         """Its own columns of participants.csv."""
         return ()
 
+    # The preregistration and the Methods
+
+    def sentences(self, voice: Voice, step: AStep, placed: Placed) -> Iterable[str]:
+        """Say what participants do. There are always as many sentences, with an empty one for what does not apply."""
+        return [f"they {voice['complete/completed']} the task “{name(step.id)}”"]
+
+    def materials(self, voice: Voice, step: AStep) -> Iterable[Entry]:
+        """Describe what it shows, other than its text and its questions."""
+        return ()
+
+    def exclusions(self, voice: Voice) -> Iterable[str]:
+        """Return paragraphs on what the study's steps of this kind leave out of the analysis."""
+        return ()
+
+    def further_tests(self, voice: Voice) -> Iterable[str]:
+        """Name the exploratory tests that the report adds for the study's steps of this kind."""
+        return ()
+
+    # The rehearsal
+
     def simulate(self, actor: Actor, step: AStep, number: int) -> None:
         """Answer the page as a person might."""
         actor.think(max(30, self.seconds(actor.study, Page(step, actor.page_name.wave))))
@@ -181,8 +257,10 @@ class Kind(Generic[AStep]):
 
     def send_answers(self, actor: Actor, **fields: str) -> None:
         """Answer the page's questions, wait for as long as it asks, and send it with these further fields."""
+        item = actor.shown.get("item")
         for key in actor.study.unmask(actor.shown.get("questions", "")).split():
-            filled = actor.mind.fill_in(actor.study.questions[key], actor.shown.get("item"), actor.nudge(key))
+            actor.mind.turn_to(item)
+            filled = actor.study.questions[key].simulate(actor.mind, item, actor.nudge(key))
             fields |= {mask(name): value for name, value in filled.items()}
         actor.wait(float(actor.shown.get("min-seconds", 0)), in_full=True)
         actor.send(fields)

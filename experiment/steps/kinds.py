@@ -2,17 +2,18 @@
 
 from typing import Any
 
+from experiment.spec.step import Step
 from experiment.steps.entry import ConsentKind, KeyboardKind
 from experiment.steps.iat import BriefIatKind, IatKind, SingleIatKind
 from experiment.steps.kind import Kind
+from experiment.steps.order import OrderKind
 from experiment.steps.questions import QuestionsKind
+from experiment.steps.repeat import RepeatKind
 from experiment.steps.search import SearchKind
 from experiment.steps.show import ShowKind
 from experiment.steps.text import TextKind
 
 KINDS: dict[str, Kind[Any]] = {
-    "keyboard": KeyboardKind(),
-    "consent": ConsentKind(),
     "text": TextKind(),
     "search": SearchKind(),
     "questions": QuestionsKind(),
@@ -20,4 +21,12 @@ KINDS: dict[str, Kind[Any]] = {
     "iat": IatKind(),
     "brief_iat": BriefIatKind(),
     "single_iat": SingleIatKind(),
+    "repeat": RepeatKind(),
+    "order": OrderKind(),
 }
+# No study file lists these.
+_OWN_KINDS: dict[str, Kind[Any]] = {"keyboard": KeyboardKind(), "consent": ConsentKind()}
+
+
+def kind_of(step: Step) -> Kind[Any]:
+    return KINDS.get(step.kind) or _OWN_KINDS[step.kind]

@@ -8,12 +8,12 @@ from typing import Generic, NamedTuple, TypeVar
 from flask import url_for
 
 from experiment.common.clock import now
+from experiment.spec import Study
+from experiment.spec.question import Question
+from experiment.spec.step import Step
 from experiment.steps.shuffles import Shuffle
 from experiment.storage import rows
 from experiment.storage.models import Answer, Participant
-from experiment.study import Study
-from experiment.study.questions import Question
-from experiment.study.steps import Step
 
 AStep = TypeVar("AStep", bound=Step)
 

@@ -2,27 +2,63 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
-from experiment.steps.kind import Actor, Kind
+from pydantic import Field
+
+from experiment.spec import Study
+from experiment.spec.mistakes import Mistake
+from experiment.spec.parts import Id, Ids
+from experiment.spec.step import TextStep
+from experiment.spec.timeline import Placed
+from experiment.spec.voice import Voice
+from experiment.steps.evidence import SEVERAL_ROUNDS
+from experiment.steps.kind import Actor, Kind, References
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
+from experiment.steps.search import Search
 from experiment.steps.shuffles import orders_table
 from experiment.storage import rows
 from experiment.storage.models import Upload
 from experiment.storage.tidy import Table
-from experiment.study import Study
-from experiment.study.kinds import Questions
-from experiment.study.questions import Slider
 
-# Fewer rounds than this can be short, rushed or alike by chance.
-SEVERAL_ROUNDS = 3
+
+class Questions(TextStep):
+    """A page of questions."""
+
+    kind: Literal["questions"]
+    questions: Ids
+    """The ids of its questions."""
+    shuffle: bool = False
+    """Whether each participant gets the questions in an order of their own."""
+    show_upload: Id | None = Field(default=None, title="Show the upload of")
+    """The id of an earlier search step. What was handed in there, in this round, stands above the questions."""
+
+    @property
+    def asks(self) -> tuple[str, ...]:
+        return self.questions
+
+    @property
+    def is_shuffled(self) -> bool:
+        return self.shuffle
 
 
 class QuestionsKind(Kind[Questions]):
+    keys = Questions
     template = "questions"
     heading = "questions_title"
+    quotes_its_text = False
     flags: ClassVar[Mapping[str, str]] = {"one_rating": "the same rating throughout"}
+
+    def references(self, study: Study, step: Questions) -> References:
+        return [*super().references(study, step), ("show_upload", [step.show_upload], study.steps_like(Search))]
+
+    def looks_back(self, step: Questions) -> bool:
+        return bool(step.show_upload)
+
+    def mistakes(self, study: Study, step: Questions, placed: Placed) -> Iterable[Mistake]:
+        if step.show_upload and (cause := study.timelines.why_not_before(step.show_upload, placed)):
+            yield Mistake(("show_upload",), cause)
 
     def view(self, turn: Turn[Questions]) -> dict[str, Any]:
         return {"upload": _upload_to_show(turn)}
@@ -34,13 +70,17 @@ class QuestionsKind(Kind[Questions]):
     def raised(self, study: Study, record: Record) -> Iterable[str]:
         given = defaultdict(list)
         for row, question, answer in record.given(study, wave=1):
-            if isinstance(question, Slider) and not (question.optional or question.is_check):
+            if question.is_rating and not (question.optional or question.is_check):
                 given[row.step, question.id].append(answer)
         if any(len(answers) >= SEVERAL_ROUNDS and len(set(answers)) == 1 for answers in given.values()):
             yield "one_rating"
 
     def tables(self, study: Study) -> Iterable[Table[Any]]:
         return [orders_table(study)]
+
+    def sentences(self, voice: Voice, step: Questions, placed: Placed) -> Iterable[str]:
+        beside = ", beside what they had handed in" * bool(step.show_upload)
+        return [f"they {voice.answered(placed)}{' in random order' * step.shuffle}{beside}"]
 
     def simulate(self, actor: Actor, step: Questions, number: int) -> None:
         actor.think(max(7 if number else 20, self.seconds(actor.study, Page(step, actor.page_name.wave))))

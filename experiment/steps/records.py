@@ -11,13 +11,13 @@ from typing import Any, Generic
 from pydantic_core import from_json
 from sqlalchemy import JSON, Text, TypeDecorator, cast, select
 
+from experiment.spec import Study
+from experiment.spec.question import Question, Value
+from experiment.spec.step import Step
+from experiment.spec.timeline import Placed
 from experiment.storage.database import db
 from experiment.storage.models import Answer, IatBlock, LaterWave, Participant, Upload
 from experiment.storage.tidy import Column, Row
-from experiment.study import Study
-from experiment.study.questions import Question, Value
-from experiment.study.steps import Step
-from experiment.study.timeline import Placed
 
 Given = tuple[Answer, Question, Value]
 

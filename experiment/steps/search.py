@@ -4,28 +4,35 @@ import hashlib
 import secrets
 from collections.abc import Iterable, Mapping
 from itertools import combinations
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
 
 from experiment.common.appearance import look_alike
 from experiment.common.clock import now
 from experiment.common.images import MAX_BYTES, MAX_MEGABYTES, MAX_SIDE, prepare_image
+from experiment.common.manuscript.blocks import Entry
+from experiment.common.manuscript.phrases import listed, name
 from experiment.common.refusals import BadAnswer, BadAnswers
-from experiment.steps import made_up
-from experiment.steps.evidence import Evidence, in_wave
-from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Reply
+from experiment.common.simulated import made_up
+from experiment.spec import Study
+from experiment.spec.materials import Engine
+from experiment.spec.mistakes import Mistake
+from experiment.spec.parts import Id, Ids, Words
+from experiment.spec.question import clean_text, is_blank
+from experiment.spec.step import PageStep
+from experiment.spec.timeline import Placed
+from experiment.spec.voice import Voice
+from experiment.spec.wording import fill
+from experiment.steps.evidence import SEVERAL_ROUNDS, Evidence, in_wave
+from experiment.steps.kind import Actor, Deal, Files, Form, Kind, References, Reply, Texts
 from experiment.steps.page import Page, Turn
-from experiment.steps.questions import SEVERAL_ROUNDS
 from experiment.steps.records import Record
 from experiment.storage import rows
 from experiment.storage.database import db
 from experiment.storage.models import Upload
 from experiment.storage.store import file_store, upload_folder
 from experiment.storage.tidy import Column
-from experiment.study import Study
-from experiment.study.kinds import Search
-from experiment.study.materials import Engine
-from experiment.study.questions import clean_text, is_blank
-from experiment.study.wording import fill
 
 MAX_SOURCE_CHARACTERS = 2000
 SHORT_TEXT_CHARACTERS = 20
@@ -34,7 +41,30 @@ TINY_PIXELS = 32
 _TYPICAL_SECONDS = 55
 
 
+class Search(PageStep):
+    """The participant searches the web, and hands in an image or a text."""
+
+    alternatives: ClassVar[tuple[str, ...]] = ("term", "terms")
+
+    kind: Literal["search"]
+    searches: Ids
+    """Ids from `[searches]`. Each participant is dealt one, and keeps it."""
+    term: Words | None = None
+    """What to search for. By default, the round's item."""
+    terms: Id | None = Field(default=None, title="List of terms")
+    """The id of a list from which a term is dealt for each round."""
+    practice_term: Words | None = None
+    """In a repeat, a term for one practice search before the first round. It is not exported."""
+
+    @model_validator(mode="after")
+    def _one_source_of_terms(self) -> Self:
+        if self.term and self.terms:
+            raise ValueError("it can have term or terms, but not both")
+        return self
+
+
 class SearchKind(Kind[Search]):
+    keys = Search
     template = "search"
     heading = "search_title"
     suits_phones = False
@@ -43,6 +73,27 @@ class SearchKind(Kind[Search]):
         "short_texts": f"{SEVERAL_ROUNDS} or more texts under {SHORT_TEXT_CHARACTERS} characters",
         "rushed_rounds": f"{SEVERAL_ROUNDS} or more rounds with a search done in under {RUSHED_ROUND_SECONDS} seconds",
     }
+
+    def references(self, study: Study, step: Search) -> References:
+        return [("searches", step.searches, study.searches), ("terms", [step.terms], study.lists)]
+
+    def texts(self, study: Study, step: Search) -> Texts:
+        return [*super().texts(study, step), (("term",), step.term or "")]
+
+    def fixed_texts(self, step: Search) -> Texts:
+        return [(("practice_term",), step.practice_term or "")]
+
+    def mistakes(self, study: Study, step: Search, placed: Placed) -> Iterable[Mistake]:
+        if not placed.repeat and not (step.term or step.terms):
+            yield Mistake(("term",), "it is missing, and outside a repeat there is no item to search for")
+        if not placed.repeat and step.practice_term:
+            yield Mistake(("practice_term",), "only a search inside a repeat has a practice round")
+        if step.terms and len(study.lists[step.terms]) < placed.rounds:
+            yield Mistake(("terms",), f"{placed.rounds} rounds need as many terms, not {len(study.lists[step.terms])}")
+
+    def summary(self, study: Study, step: Search) -> str:
+        term = f"one of {step.terms}" if step.terms else f"“{step.term}”" if step.term else "the item"
+        return f"{' or '.join(step.searches)}, for {term}{'; a practice round' * bool(step.practice_term)}"
 
     def has_practice(self, step: Search) -> bool:
         return bool(step.practice_term)
@@ -118,6 +169,22 @@ class SearchKind(Kind[Search]):
                 "search", "string", meaning, lambda record: record.card(f"search:{record.first_step(study, Search)}")
             )
         ]
+
+    def sentences(self, voice: Voice, step: Search, placed: Placed) -> Iterable[str]:
+        engines = [voice.study.searches[key] for key in step.searches]
+        term = (
+            f"a term from the list “{name(step.terms)}”" if step.terms else voice.quote(step.term) if step.term else ""
+        )
+        media = listed(dict.fromkeys("an image" if each.medium == "image" else "a text" for each in engines), "or")
+        where = listed((each.engine for each in engines), "or") + " (one dealt to each participant)" * (
+            len(engines) > 1
+        )
+        yield f"they {voice['search/searched']} {where} for {term or 'the item'} and {voice['hand/handed']} in {media}"
+        practice = f"a practice search for “{step.practice_term}” {voice['come/came']} before the first round"
+        yield practice if step.practice_term else ""
+
+    def materials(self, voice: Voice, step: Search) -> Iterable[Entry]:
+        return [voice.list_entry(step.terms)] if step.terms else []
 
     def simulate(self, actor: Actor, step: Search, number: int) -> None:
         term, mind = actor.shown["term"], actor.mind

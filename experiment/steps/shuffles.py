@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from experiment.spec import Study
+from experiment.spec.step import Step
 from experiment.steps.records import PerRecord, Record
 from experiment.storage.tidy import Column, Table, simulated_column
-from experiment.study import Study
-from experiment.study.steps import Step
 
 Hands = Mapping[str, Sequence[str]]
 
@@ -32,10 +32,10 @@ class Shuffle(NamedTuple):
 
 
 def shuffles_of(study: Study, step: Step) -> Iterator[Shuffle]:
-    if getattr(step, "shuffle", False):
+    if step.is_shuffled:
         yield Shuffle(step.id, None, step.asks)
     for key in step.asks:
-        if getattr(question := study.questions[key], "shuffle", False):
+        if (question := study.questions[key]).is_shuffled:
             yield Shuffle(step.id, key, question.entries)
 
 

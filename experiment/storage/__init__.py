@@ -1,1 +1,1 @@
-"""The database, its tables and migrations, and the file store."""
+"""The database, its tables, and the file store."""

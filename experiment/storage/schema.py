@@ -9,8 +9,9 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from experiment.settings import SetupError
+from experiment.storage.database import Base
 
-MIGRATIONS = Path(__file__).parent / "migrations"
+MIGRATIONS = Path(__file__).parents[1] / "upgrade" / "migrations"
 
 
 def known_schemas() -> list[str]:
@@ -35,6 +36,7 @@ def refuse_unknown(schema: str | None, what: str) -> None:
 def alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    config.attributes["metadata"] = Base.metadata
     return config
 
 

@@ -9,9 +9,8 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic_core import to_json
 
+from experiment.spec.question import Question
 from experiment.storage.site import is_rehearsal
-from experiment.study.measures import describe
-from experiment.study.questions import Choice, FreeText, Question
 from iat.tables.spreadsheet import guard
 
 Row = TypeVar("Row")
@@ -85,8 +84,8 @@ def simulated_column() -> Column[Any]:
 
 def question_column(question: Question, answers: Callable[[Row], dict[str, Any] | None]) -> Column[Row]:
     """A column under the question's own id, with the answer as it was given."""
-    column_type: ColumnType = "string" if isinstance(question, Choice | FreeText) else "number"
-    return Column(question.id, column_type, describe(question), lambda row: (answers(row) or {}).get(question.id))
+    column_type: ColumnType = "number" if question.grid else "string"
+    return Column(question.id, column_type, question.meaning, lambda row: (answers(row) or {}).get(question.id))
 
 
 def seconds_between(start: datetime | None, end: datetime | None) -> float | None:

@@ -9,16 +9,16 @@ from sqlalchemy import bindparam, select
 
 from experiment.coding import screening
 from experiment.coding.coders import NotAdmitted, admit, clean_name, find_coder, took_part
+from experiment.coding.labelling import take_turn
 from experiment.coding.leases import LEASE_MINUTES
 from experiment.coding.schemes import scheme_of
-from experiment.coding.turns import take_turn
 from experiment.coding.uploads import content_of
 from experiment.common.refusals import BadAnswers
+from experiment.design.current import current_study
+from experiment.spec.recruitment import RECRUITERS
 from experiment.storage.coding_models import Coder, Item, Job, Lease
 from experiment.storage.prepared import Prepared
-from experiment.storage.site import current_study
 from experiment.storage.store import file_store
-from experiment.study.recruitment import RECRUITERS
 from experiment.web.participant import visit
 from experiment.web.participant.pages import say
 

@@ -7,16 +7,18 @@ from pathlib import Path
 from flask import Blueprint, Flask, Response, current_app, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from experiment.design.cautions import cautions
+from experiment.design.changes import placeholders
+from experiment.design.current import current_study
+from experiment.design.outline import outlines
 from experiment.operations.checking import check_study
+from experiment.operations.installing import install
 from experiment.participants import steering
 from experiment.settings import Settings
-from experiment.steps.outline import outlines
+from experiment.spec import StudyError
+from experiment.spec.mistakes import Mistake
 from experiment.steps.page import PageName
-from experiment.storage.site import current_study, install, installed
-from experiment.study import StudyError
-from experiment.study.cautions import cautions
-from experiment.study.changes import placeholders
-from experiment.study.loading import Watch, ignore
+from experiment.storage.site import installed
 from experiment.web.app import create_app
 from experiment.web.console.overview import PreviewForm
 from experiment.web.participant import visit
@@ -30,9 +32,9 @@ _OF_A_PREVIEW = ("taking_part.", "leaving.")
 class _Draft:
     """A study file, as it was last read. `version` changes with each save, and is the same in every worker."""
 
-    def __init__(self, path: Path, label: str, watch: Watch) -> None:
-        self.path, self.label, self._watch = path, label, watch
-        self.problems: list[str] = []
+    def __init__(self, path: Path, label: str) -> None:
+        self.path, self.label = path, label
+        self.problems: list[Mistake] = []
         self.version = ""
         self._stamps: dict[Path, object] = {}
         self._lock = threading.Lock()
@@ -44,7 +46,7 @@ class _Draft:
                 return
             stamps: dict[Path, object] = {}
             try:
-                install(check_study(self.path, lambda path: (self._watch(path), stamps.setdefault(path, _stamp(path)))))
+                install(check_study(self.path, lambda path: stamps.setdefault(path, _stamp(path))))
                 self.problems = []
             except StudyError as error:
                 self.problems = error.listed
@@ -59,13 +61,11 @@ def _stamp(path: Path) -> object:
     return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
-def draft_app(
-    path: Path, scratch: Path, *, label: str = "", watch: Watch = ignore, outer: Settings | None = None
-) -> Flask:
+def draft_app(path: Path, scratch: Path, *, label: str = "", outer: Settings | None = None) -> Flask:
     """All that it stores is in `scratch`, a folder of its own. Of `outer`, it takes only how it is reached."""
     outer = outer or Settings()
     app = create_app(Settings(data=scratch, public_url=outer.public_url, behind_proxy=outer.behind_proxy))
-    app.extensions["draft"] = _Draft(path, label or str(path), watch)
+    app.extensions["draft"] = _Draft(path, label or str(path))
     app.register_blueprint(blueprint)
     return app
 

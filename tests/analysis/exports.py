@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from experiment.study import bundled_path
+from experiment.design.loading import bundled_path
 from iat.design import DEFAULT_LENGTHS
 from tests.analysis import synthetic
 

@@ -16,11 +16,11 @@ from analysis.papers.record import read_record
 from analysis.power.assumptions import AssumptionError, assume
 from analysis.report.findings import analyse
 from experiment.cli import main as biaslab
-from experiment.study import parse_study
-from experiment.study.chance import against
-from experiment.study.changes import differences
-from experiment.study.plan import Registered, deviations, plan_of
-from experiment.study.stored import load_resolved
+from experiment.design.changes import differences
+from experiment.design.loading import parse_study
+from experiment.design.measures import against
+from experiment.design.preregistered import Registered, deviations, plan_of
+from experiment.design.stored import load_resolved
 from tests.analysis.reading import report_on
 from tests.studies import IAT, changed, factor, timeline_source
 

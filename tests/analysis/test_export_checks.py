@@ -11,10 +11,9 @@ from sqlalchemy import delete
 from analysis.compare.searches import from_experiment
 from analysis.data.sources import load
 from analysis.report.__main__ import main
+from experiment.spec import Study
 from experiment.storage.database import writing
 from experiment.storage.models import IatBlock
-from experiment.study import Study
-from experiment.study.format1.model import Format1
 from iat.__main__ import main as iat
 from iat.tables import TableError
 from tests.pictures import saved
@@ -101,8 +100,7 @@ def test_warnings_come_first_on_the_page_and_on_standard_error(older, tmp_path):
 
 @pytest.mark.parametrize("release", sorted(path.name for path in RELEASES.glob("[0-9]*")))
 def test_todays_rules_and_defaults_do_not_touch_a_study_that_has_run(release, tmp_path, monkeypatch):
-    for model in (Format1, Study):
-        monkeypatch.setattr(model, "model_validate", lambda _: pytest.fail("the study was validated again"))
+    monkeypatch.setattr(Study, "model_validate", lambda _: pytest.fail("the study was validated again"))
     done = CliRunner().invoke(main, [str(RELEASES / release / "export"), "--out", str(tmp_path)])
     assert (done.exit_code, (tmp_path / "methods.md").exists()) == (0, True)
 

@@ -13,7 +13,7 @@ from analysis.power.simulation import ALL, simulate
 from analysis.report.planned import main_test
 from analysis.stats.groups import holm, welch
 from analysis.stats.linear import adjusted
-from experiment.study import bundled_path
+from experiment.design.loading import bundled_path
 from tests.analysis import exports, factorial, synthetic
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -18,7 +18,7 @@ from analysis.report.__main__ import main
 from analysis.report.figures.conditions import d_by_quartile
 from analysis.stats import mixed
 from experiment.cli import main as biaslab
-from experiment.study import bundled_path
+from experiment.design.loading import bundled_path
 from iat.tables import TableError
 from tests.analysis import exports
 from tests.analysis.reading import report_on

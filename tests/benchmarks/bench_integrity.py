@@ -11,16 +11,16 @@ from random import Random
 import httpx
 from playwright.sync_api import sync_playwright
 
+from experiment.common.simulated import made_up
+from experiment.common.simulated.mind import Mind
+from experiment.design.current import current_study
 from experiment.participants.quality import AUTOMATION, flags_of
 from experiment.settings import Settings
 from experiment.simulation.cheats import CHEATS, Script
 from experiment.simulation.person import Person
 from experiment.simulation.remote import RemoteBrowser, rehearsed_study, root_of
 from experiment.simulation.tally import Tally
-from experiment.steps import made_up
-from experiment.steps.mind import Mind
 from experiment.steps.records import all_records
-from experiment.storage.site import current_study
 from experiment.web.app import open_app
 from tests.benchmarks.running import run_on_disk, serving_quietly
 from tests.benchmarks.targets import verdict

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from random import Random
 
+from experiment.design.loading import read_study
 from experiment.settings import DATABASE_FILE, Settings
 from experiment.simulation.crowd import Crowd, Load
 from experiment.simulation.photographs import Photographs
-from experiment.study import read_study
 from tests.benchmarks.running import run_on_disk, serving_quietly
 from tests.benchmarks.targets import verdict
 from tests.benchmarks.usage import watching

@@ -11,9 +11,9 @@ from random import Random
 
 from PIL import Image
 
+from experiment.design.loading import read_study
 from experiment.settings import Settings
 from experiment.simulation.photographs import Photographs
-from experiment.study import read_study
 from tests.benchmarks import earlier
 from tests.benchmarks.running import run_on_disk, serving_quietly
 from tests.benchmarks.targets import verdict

@@ -20,12 +20,12 @@ from urllib.parse import urlsplit
 import numpy as np
 from sqlalchemy import select, text
 
+from experiment.design.loading import read_study
 from experiment.settings import Settings
 from experiment.simulation.photographs import Photographs
 from experiment.storage.database import db, is_sqlite
 from experiment.storage.models import Answer, Participant, Upload
 from experiment.storage.store import file_store
-from experiment.study import read_study
 from experiment.web.app import open_app
 from tests import services
 from tests.benchmarks.bench_pages import ROUNDS, SLIDERS_ONLY

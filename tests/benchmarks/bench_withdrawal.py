@@ -13,10 +13,9 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
+from experiment.design.loading import BUNDLED, DEFAULT_STUDY, read_study
 from experiment.settings import DATABASE_FILE
 from experiment.storage.database import WAIT_SECONDS
-from experiment.study import read_study
-from experiment.study.loading import BUNDLED, DEFAULT_STUDY
 from tests.benchmarks.large_study import PARTICIPANTS, large_study
 from tests.benchmarks.running import run_on_disk, serving_quietly
 from tests.benchmarks.targets import verdict

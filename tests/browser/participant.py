@@ -5,8 +5,8 @@ import time
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from experiment.study.iat import Sorting
-from experiment.study.masks import mask
+from experiment.spec.masks import mask
+from experiment.steps.iat.keys import Sorting
 from tests.pictures import saved
 
 TEXT = "A passage that describes it well, with an emoji 🧑‍🚀."

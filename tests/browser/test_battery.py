@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from experiment.design.loading import bundled_path
 from experiment.storage.database import writing
 from experiment.storage.models import Participant
-from experiment.study import bundled_path
 from tests.browser.participant import run
 from tests.browser.reporting import report
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from experiment.study import read_study
+from experiment.design.loading import read_study
 from tests.browser.participant import Participant, serious_violations
 from tests.server import Server
 from tests.studies import factor

@@ -5,7 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from experiment.study.masks import mask
+from experiment.spec.masks import mask
 from tests.browser.participant import run, serious_violations
 from tests.pictures import saved
 from tests.studies import write_example, write_timeline

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from experiment.study import bundled_path
+from experiment.design.loading import bundled_path
 from tests.browser.participant import TEXT, run
 from tests.browser.reporting import report
 from tests.pictures import saved

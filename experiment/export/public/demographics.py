@@ -8,16 +8,17 @@ from math import floor, log10
 from statistics import fmean
 from typing import Any
 
+from experiment.design.measures import measures_of
+from experiment.design.paper_layout import paper_layout
 from experiment.settings import SetupError
+from experiment.spec import Study
+from experiment.spec.mistakes import undefined
+from experiment.spec.question import Grid, Question
 from experiment.steps.records import all_records
-from experiment.study import Study
-from experiment.study.parts import undefined
-from experiment.study.questions import Choice, NumberBox, Slider
 
 # A band, an option or a combination that fewer people share is rare.
 FEWEST = 5
 
-Askable = Slider | NumberBox | Choice
 # Each person's answers to one question, by pseudonym. The options of a multiple choice are a tuple.
 Given = Mapping[str, list[Any]]
 
@@ -54,8 +55,8 @@ class Demographics:
 def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demographics:
     """Decide how each demographic question is published. `coarsen` and `omit` name questions, and overrule that."""
     possible = _askable(study)
-    if unknown := [*undefined("--coarsen", coarsen, possible), *undefined("--omit", omit, possible)]:
-        raise SetupError("\n".join(unknown))
+    if unknown := [*undefined(("--coarsen",), coarsen, possible), *undefined(("--omit",), omit, possible)]:
+        raise SetupError("\n".join(map(str, unknown)))
     named, personal = {*coarsen, *omit}, _personal(study)
     questions = {key: question for key, question in possible.items() if key in named | personal}
     given, everyone = _answers(study, questions)
@@ -68,10 +69,10 @@ def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demo
             found.treatments[key] = Treatment("Left empty for everyone.", everyone)
         elif key in found.exact:
             found.treatments[key] = Treatment("Not coarsened, because a primary test needs the exact answers.")
-        elif isinstance(question, Choice):
+        elif question.categories:
             found.treatments[key] = _without_rare_options(given[key])
-        else:
-            found.treatments[key] = _in_bands(question, given[key])
+        elif question.grid:
+            found.treatments[key] = _in_bands(question.grid, given[key])
     combinations = Counter(
         tuple(each.publish(person, given[key].get(person, [None])[0]) for key, each in found.treatments.items())
         for person in everyone
@@ -87,9 +88,9 @@ def needed_exactly(study: Study) -> list[str]:
     return [key for key in _askable(study) if key in wanted]
 
 
-def _askable(study: Study) -> dict[str, Askable]:
+def _askable(study: Study) -> dict[str, Question]:
     asked = {key: study.questions[key] for placed in study.timelines.distinct() for key in placed.step.asks}
-    return {key: question for key, question in asked.items() if isinstance(question, Askable)}
+    return {key: question for key, question in asked.items() if question.categories or question.grid}
 
 
 def _personal(study: Study) -> set[str]:
@@ -101,10 +102,10 @@ def _personal(study: Study) -> set[str]:
         key
         for placed in study.timelines.distinct()
         for key in placed.step.asks
-        if isinstance(question := study.questions[key], NumberBox)
+        if (question := study.questions[key]).is_personal
         and not (placed.repeat or question.is_check or f"{placed.step.id}.{question.id}" in outcomes)
     }
-    closing = study.paper_layout.closing if study.paper_layout else None
+    closing = layout.closing if (layout := paper_layout(study)) else None
     return {key for key, each in study.questions.items() if each.stable} | typed | set(closing.asks if closing else ())
 
 
@@ -113,10 +114,10 @@ def _needed_by_primary(study: Study) -> set[str | None]:
     tested = [outcome for outcome in plan.outcomes if any(test.outcome == outcome.id for test in plan.primary)]
     names = {name for each in tested for name in (each.measure, each.minus, each.before, *plan.covariates)}
     waves = range(1, study.wave_count + 1)
-    return {measure.question for wave in waves for name, measure in study.measures(wave).items() if name in names}
+    return {measure.question for wave in waves for name, measure in measures_of(study, wave).items() if name in names}
 
 
-def _answers(study: Study, questions: Mapping[str, Askable]) -> tuple[dict[str, Given], set[str]]:
+def _answers(study: Study, questions: Mapping[str, Question]) -> tuple[dict[str, Given], set[str]]:
     given: dict[str, dict[str, list[Any]]] = {key: defaultdict(list) for key in questions}
     everyone = set()
     for record in all_records(with_blocks=False):
@@ -138,17 +139,17 @@ def _without_rare_options(given: Given) -> Treatment:
     )
 
 
-def _in_bands(question: Slider | NumberBox, given: Given) -> Treatment:
+def _in_bands(scale: Grid, given: Given) -> Treatment:
     """Bands of a round width, about a tenth of the scale. A thin one is joined to the next."""
     if len(given) < FEWEST:
         return Treatment(f"Left empty, since fewer than {FEWEST} people answered.", given.keys())
-    tenth = (question.max - question.min) / 10
+    tenth = (scale.high - scale.low) / 10
     power = 10.0 ** floor(log10(tenth))
     width = min((power * times for times in (1, 2, 5, 10)), key=lambda each: abs(each - tenth))
     answers = sorted((value, person) for person, values in given.items() for value in values)
     cuts: list[float] = []
-    for number in range(floor(question.min / width) + 1, floor(question.max / width) + 1):
-        cut, last = float(f"{number * width:.12g}"), cuts[-1] if cuts else question.min
+    for number in range(floor(scale.low / width) + 1, floor(scale.high / width) + 1):
+        cut, last = float(f"{number * width:.12g}"), cuts[-1] if cuts else scale.low
         below, above = (
             {who for value, who in answers if low <= value < high} for low, high in ((last, cut), (cut, 1e99))
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from experiment.design.current import current_study
 from experiment.export import bundle
 from experiment.export.contents import Contents
 from experiment.export.folder import SUMMARY_FILE, File, replace_export
@@ -16,7 +17,7 @@ from experiment.export.sharing import Shared
 from experiment.settings import SetupError
 from experiment.storage.database import db, snapshot
 from experiment.storage.models import Participant
-from experiment.storage.site import installed, is_rehearsal
+from experiment.storage.site import is_rehearsal
 
 _SUMMARY_KEYS = (
     *("format", "biaslab", "study_id", "simulated", "declined", "wrong_device", "turned_away", "withdrawn"),
@@ -29,7 +30,7 @@ def write_public(folder: Path, *, coarsen: Collection[str] = (), omit: Collectio
     with snapshot():
         if problem := why_not_yet():
             raise SetupError(problem)
-        found = treat(installed().study, coarsen, omit)
+        found = treat(current_study(), coarsen, omit)
         replace_export(folder, _files(found), keep=(), public=True)
     return list(warnings(found))
 
@@ -37,7 +38,7 @@ def write_public(folder: Path, *, coarsen: Collection[str] = (), omit: Collectio
 def public_zip_chunks(*, exact: bool = False) -> Iterator[bytes]:
     """The caller has asked `why_not_yet`. With `exact`, the demographics that a primary test needs stay as given."""
     with snapshot():
-        study = installed().study
+        study = current_study()
         yield from bundle.zipped(_files(treat(study, () if exact else needed_exactly(study), ())))
 
 

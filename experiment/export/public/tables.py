@@ -5,11 +5,13 @@ from dataclasses import replace
 from random import SystemRandom
 from typing import Any
 
+from experiment.design.measures import measures_of, measures_of_job
+from experiment.design.paper_layout import paper_layout
 from experiment.export.public.demographics import Treatment
+from experiment.spec import Study
+from experiment.spec.question import Question
+from experiment.spec.step import Order
 from experiment.storage.tidy import Column, Table
-from experiment.study import Study
-from experiment.study.questions import FreeText, Question
-from experiment.study.steps import Order
 
 _PLACE = "participant condition wave step round item"
 _UPLOAD = "search_term search_clicked medium upload_seconds upload_item upload_label"
@@ -41,7 +43,7 @@ def public_tables(study: Study, tables: Iterable[Table[Any]], treatments: Mappin
     # By step and by the question's own id, as the tables name an answer.
     asked = {(each.step.id, study.questions[key].id): key for each in study.timelines for key in each.step.asks}
     treated = {place: treatments[key] for place, key in asked.items() if key in treatments}
-    written = {place for place, key in asked.items() if isinstance(study.questions[key], FreeText)}
+    written = {place for place, key in asked.items() if not study.questions[key].is_public}
 
     def published(table: Table[Any]) -> Table[Any]:
         table = _allowed(study, table)
@@ -58,7 +60,7 @@ def public_tables(study: Study, tables: Iterable[Table[Any]], treatments: Mappin
 
 def _allowed(study: Study, table: Table[Any]) -> Table[Any]:
     waves = range(1, study.wave_count + 1)
-    coded = [measure.key for job in study.coding.values() for measure in job.measures(study)]
+    coded = [measure.key for job in study.coding.values() for measure in measures_of_job(study, job)]
     of_the_design = {
         "participants": [
             *(f"wave_{wave}_status" for wave in waves),
@@ -67,18 +69,18 @@ def _allowed(study: Study, table: Table[Any]) -> Table[Any]:
         ],
         "ratings": coded,
         "uploads": coded,
-        "measures": [name for wave in waves for name in study.measures(wave)],
+        "measures": [name for wave in waves for name in measures_of(study, wave)],
         "shown": [name for pool in study.stimuli.values() for name in pool.attributes],
     }
     names = {*_ALLOWED[table.name].split(), *of_the_design.get(table.name, ()), "simulated"}
     # A question of format 1 may have taken any name, so the question decides.
-    own = {each.id: not isinstance(each, FreeText) for each in _own_columns(study, table.name)[1]}
+    own = {each.id: each.is_public for each in _own_columns(study, table.name)[1]}
     return replace(table, columns=[column for column in table.columns if own.get(column.name, column.name in names)])
 
 
 def _own_columns(study: Study, table: str) -> tuple[str, list[Question]]:
     """In the paper's design, the step whose questions are columns of that table, and those questions."""
-    layout = study.paper_layout
+    layout = paper_layout(study)
     if layout and table == "ratings":
         return layout.rating.id, layout.questions
     if layout and layout.closing and table == "participants":

@@ -7,7 +7,7 @@ from experiment.lab.drafts import MAX_BYTES
 from experiment.lab.hosting import SIGN_IN, account_of
 from experiment.lab.teams import role_of
 from experiment.lab.web.pages import lab
-from experiment.study import limits
+from experiment.spec import limits
 from experiment.web.console.roles import Member, Role
 
 MAX_REQUEST_BYTES = MAX_BYTES + 2**20

@@ -6,10 +6,10 @@ from flask import Blueprint, Response, g, request
 from flask.typing import ResponseReturnValue
 from zipstream import ZipStream
 
+from experiment.design.examples import STUDY_FILE
 from experiment.lab import drafts, versions
 from experiment.lab.launching import ensure_draft
 from experiment.lab.web.pages import apps, download, log, on_refusal, page, study
-from experiment.study.examples import STUDY_FILE
 from experiment.web.console.pages import back_to
 
 blueprint = Blueprint("history", __name__, url_prefix="/studies/<study>/file/versions")

@@ -6,6 +6,8 @@ from flask import Blueprint, Response, g, request
 from flask.typing import ResponseReturnValue
 from zipstream import ZipStream
 
+from experiment.design.prose.files import preregistration_files
+from experiment.design.stored import load_resolved
 from experiment.lab import drafts
 from experiment.lab.apps import live_root
 from experiment.lab.earlier import choose_earlier_studies, earlier_studies, unreachable
@@ -18,8 +20,8 @@ from experiment.lab.work import job_of
 from experiment.participants.quality import FLAGS
 from experiment.recruiters.links import link_for_recruiter
 from experiment.settings import SetupError
-from experiment.study import StudyError
-from experiment.study.prose.files import preregistration_files
+from experiment.spec import StudyError
+from experiment.spec.mistakes import Mistake
 from experiment.web.console.pages import back_to
 
 blueprint = Blueprint("launching", __name__, url_prefix="/studies/<study>")
@@ -32,7 +34,7 @@ _PROMISES = {
 
 
 @blueprint.get("/launch")
-def show(refused: list[str] | None = None) -> str:
+def show(refused: list[Mistake] | None = None) -> str:
     ensure_draft(study(), apps())
     found, rehearsal = drafts.findings(study()), job_of(study(), "rehearsal").status()
     link = f"{root()}{live_root(study())}/"
@@ -74,7 +76,8 @@ def earlier() -> ResponseReturnValue:
 def preregistration() -> Response:
     """Of what participants get, or until the study is live, of its draft."""
     on_refusal(_HERE if g.member.role == "owner" else "team.show")
-    if (planned := (published(study(), apps()) or drafts.findings(study())).study) is None:
+    live = published(study(), apps())
+    if (planned := load_resolved(live.resolved) if live else drafts.findings(study()).study) is None:
         raise Refusal("The study file has mistakes, which must be mended first.")
     archive = ZipStream()
     for name, content in preregistration_files(planned, FLAGS).items():

@@ -11,7 +11,7 @@ from experiment.lab.accounts import Account, Accounts, TooManyTries
 from experiment.lab.hosting import SIGN_IN, cookie_name
 from experiment.lab.records import Refusal
 from experiment.lab.web.pages import lab, page
-from experiment.study.wording import DEFAULTS
+from experiment.spec.wording import DEFAULTS
 
 blueprint = Blueprint("strangers", __name__)
 

@@ -6,6 +6,7 @@ from typing import IO, NamedTuple
 from flask import Blueprint, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from experiment.design.examples import EXAMPLES, files_of
 from experiment.lab.apps import live_root, preview_root
 from experiment.lab.drafts import add_files
 from experiment.lab.earlier import forget_earlier_study, refuse_awaited_name
@@ -16,7 +17,6 @@ from experiment.lab.uploads import take_uploads
 from experiment.lab.web.pages import apps, lab, on_refusal, page, study
 from experiment.lab.work import job_of
 from experiment.settings import DATABASE_FILE, SetupError
-from experiment.study.examples import EXAMPLES, files_of
 from experiment.web.console.pages import back_to
 from experiment.web.console.roles import Role
 

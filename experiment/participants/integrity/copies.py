@@ -7,11 +7,11 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.orm import aliased
 
 from experiment.participants.integrity.texts import free_texts, plain
+from experiment.spec import Study
 from experiment.steps.evidence import Evidence
 from experiment.steps.records import Record
 from experiment.storage.database import db
 from experiment.storage.models import Likeness, Participant, Piece
-from experiment.study import Study
 
 NEARLY_ALL = 0.8
 # Honest people do share top search results, and short answers such as "No comments, thank you".

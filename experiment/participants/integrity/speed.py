@@ -7,13 +7,14 @@ from statistics import median
 from flask import current_app
 from sqlalchemy import func, select
 
+from experiment.design.plan import plan
+from experiment.spec import Study
+from experiment.spec.question import Value
 from experiment.steps.evidence import Evidence, in_wave
-from experiment.steps.plan import kind_of, plan
+from experiment.steps.kinds import kind_of
 from experiment.steps.records import Record
 from experiment.storage.database import db
 from experiment.storage.models import Participant, Sitting
-from experiment.study import Study
-from experiment.study.questions import Value
 
 TIMES_FASTER_THAN_OTHERS = 3
 # The estimate is rough, so it asks for more. Unlike the median, it holds where most finishers are scripts.

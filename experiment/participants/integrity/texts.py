@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from experiment.spec import Study
 from experiment.steps.evidence import Evidence, in_wave
 from experiment.steps.records import Record
-from experiment.study import Study
-from experiment.study.questions import FreeText
 
 # Each is something that a person would hardly say of themselves. A style of writing is no evidence.
 _STOCK_PHRASE = re.compile(
@@ -34,9 +33,9 @@ def plain(text: str) -> str:
 
 def free_texts(study: Study, record: Record) -> Iterator[tuple[int, str]]:
     """Each answer that they wrote themselves, with its wave."""
-    if any(isinstance(question, FreeText) for question in study.questions.values()):
+    if any(question.is_free_text for question in study.questions.values()):
         for row, question, answer in record.given(study):
-            if isinstance(question, FreeText) and isinstance(answer, str):
+            if question.is_free_text and isinstance(answer, str):
                 yield row.wave, answer
 
 

@@ -1,18 +1,52 @@
 """The sorting tasks, with a page for each block. They differ in their design (`iat.design`) and in their words."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, cast
 
+from experiment.common.manuscript.blocks import Entry
+from experiment.common.manuscript.blocks import gap as gap
+from experiment.common.manuscript.phrases import capital
+from experiment.common.manuscript.phrases import counted as counted
+from experiment.common.manuscript.phrases import figure as figure
+from experiment.common.manuscript.phrases import listed as listed
+from experiment.common.manuscript.phrases import name as name
+from experiment.spec import Study
+from experiment.spec import limits as limits
+from experiment.spec.measure import Measure
+from experiment.spec.mistakes import Key as Key
+from experiment.spec.mistakes import Mistake
+from experiment.spec.mistakes import undefined as undefined
+from experiment.spec.parts import Count as Count
+from experiment.spec.parts import Id as Id
+from experiment.spec.parts import Ids as Ids
+from experiment.spec.parts import Seconds as Seconds
+from experiment.spec.parts import Section as Section
+from experiment.spec.parts import Words as Words
+from experiment.spec.step import PageStep as PageStep
+from experiment.spec.step import TextStep as TextStep
+from experiment.spec.timeline import Placed
+from experiment.spec.voice import Voice
 from experiment.steps.evidence import Evidence
-from experiment.steps.iat import blocks, evidence, scores, simulated, tables, trials
-from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Measured, Reply, order_hand
+from experiment.steps.iat import blocks, evidence, prose, scores, simulated, tables, trials
+from experiment.steps.iat.keys import INPUTS, BriefIat, Iat, SingleIat, Sorting
+from experiment.steps.kind import (
+    Actor,
+    Deal,
+    Files,
+    Form,
+    Kind,
+    Measured,
+    Reply,
+    Texts,
+    order_hand,
+)
+from experiment.steps.kind import References as References
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
 from experiment.storage.site import installed
 from experiment.storage.tidy import Column, Table
-from experiment.study import Study
-from experiment.study.iat import Sorting
-from iat.scoring import FAST_MS, MAX_FAST_SHARE
+from iat.scoring import FAST_MS, MAX_FAST_SHARE, rule_of
 
 ERROR_SHARE = 0.3
 
@@ -26,6 +60,18 @@ class SortingKind(Kind[Sorting]):
     rules: ClassVar[str] = "iat"
     # Whether only the groups on the right are named.
     is_focal: ClassVar[bool] = False
+
+    def fixed_texts(self, step: Sorting) -> Texts:
+        return [((key,), text) for key, stimuli in step.categories.items() for text in (stimuli.label, *stimuli.words)]
+
+    def mistakes(self, study: Study, step: Sorting, placed: Placed) -> Iterable[Mistake]:
+        if placed.repeat:
+            cause = f"it is inside the repeat “{placed.repeat.id}”, and a sorting task cannot be repeated by item"
+            yield Mistake(("kind",), cause)
+
+    def summary(self, study: Study, step: Sorting) -> str:
+        *targets, first, second = (stimuli.label for stimuli in step.categories.values())
+        return f"{' or '.join(targets)}, {first} or {second}; {sum(step.blocks)} trials{'; keys or touch' * step.touch}"
 
     def takes_touch(self, step: Sorting) -> bool:
         return step.touch
@@ -76,20 +122,43 @@ class SortingKind(Kind[Sorting]):
         result = blocks.parse_result(form.get("result", ""))
         return Reply(store=lambda: blocks.save(turn, result))
 
+    def measures(self, study: Study, step: Sorting) -> Iterable[Measure]:
+        algorithm, task = step.algorithm(study), f"the {step.design.title}{prose.task_name(study, step.id)}"
+        score = f"The {step.design.title}'s score{f' ({algorithm.upper()})' * (algorithm != step.kind)}"
+        meaning = f"{score}; positive if faster when {step.target_a.label} shares a key with {step.attribute_a.label}."
+        d = Measure(step.id, "d", meaning, f"the D score of {task}", "sorting", scale=(-2, 2), neutral=0.0)
+        yield replace(d, task=step.kind, algorithm=algorithm, pairing=step.pairing)
+        if least := rule_of(algorithm).min_accuracy:
+            meaning = f"1 if under {least:.0%} of the answers in a scored block were correct."
+            phrase = f"low accuracy (1 or 0) in {task}"
+            yield Measure(step.id, "low_accuracy", meaning, phrase, scale=(0, 1), is_auxiliary=True)
+        if step.measures_input(study):
+            meaning = "How the scored blocks were answered."
+            yield Measure(step.id, "input", meaning, f"the input method in {task}", options=INPUTS, is_auxiliary=True)
+
     def measure(self, study: Study, step: Sorting, record: Record, wave: int) -> Iterable[Measured]:
         score = scores.score_of(study, record, wave, step.id)
         scored = scores.scored_blocks(record, wave, step.id) if step.measures_input(study) else []
         method = trials.input_used(record.batch, scored)
         values = {"d": score.d, "low_accuracy": score.inaccurate, "input": method}
-        return [(measure.key, values[measure.key]) for measure in step.measures(study)]
+        return [(measure.key, values[measure.key]) for measure in self.measures(study, step)]
+
+    def sentences(self, voice: Voice, step: Sorting, placed: Placed) -> Iterable[str]:
+        return [f"they {voice['complete/completed']} the {step.design.title}{prose.task_name(voice.study, step.id)}"]
+
+    def materials(self, voice: Voice, step: Sorting) -> Iterable[Entry]:
+        title = "Implicit Association Test (IAT)" if step.kind == "iat" else capital(step.design.title)
+        title += prose.task_name(voice.study, step.id)
+        return voice.versions(step.id, title, lambda placed: prose.description(voice, cast(Sorting, placed.step)))
 
     def simulate(self, actor: Actor, step: Sorting, number: int) -> None:
         simulated.sort_block(actor, step, number)
 
 
 class IatKind(SortingKind):
-    """It also declares the flags, tables and columns that the three tasks share."""
+    """It also declares the flags, tables, columns and rules that the three tasks share."""
 
+    keys = Iat
     heading = "iat_title"
     news = ("iat_first", "iat_new", "iat_combined", "iat_again", "iat_switched", "iat_combined", "iat_again")
     flags: ClassVar[Mapping[str, str]] = {
@@ -118,14 +187,25 @@ class IatKind(SortingKind):
     def participant_columns(self, study: Study) -> Iterable[Column[Record]]:
         return tables.participant_columns(study)
 
+    def exclusions(self, voice: Voice) -> Iterable[str]:
+        return prose.exclusions(voice)
+
+    def further_tests(self, voice: Voice) -> Iterable[str]:
+        study = voice.study
+        if any(step.measures_input(study) for step in study.steps_like(Sorting).values()):
+            effects = ", and whether each effect on D depends on that" * bool(study.analysis.contrasts)
+            yield f"Whether D differs between touch and keyboard, by Welch's t test{effects}."
+
 
 class BriefIatKind(SortingKind):
+    keys = BriefIat
     heading = "iat_brief_title"
     news = ("iat_groups", "iat_focal", "iat_refocused", "iat_refocused", "iat_refocused")
     is_focal = True
 
 
 class SingleIatKind(SortingKind):
+    keys = SingleIat
     heading = "iat_single_title"
     news = ("iat_groups", "iat_again", "iat_moved", "iat_again")
     rules = "iat_single"

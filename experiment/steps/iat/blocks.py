@@ -6,12 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from experiment.common.clock import now
 from experiment.common.refusals import BadAnswer, BadAnswers
+from experiment.steps.iat.keys import Sorting
 from experiment.steps.kind import order_hand
 from experiment.steps.page import Turn
 from experiment.storage import rows
 from experiment.storage.events import log_event
 from experiment.storage.models import IatBlock
-from experiment.study.iat import Sorting
 from iat.design import Category, Side, plan
 
 # A laptop may be closed in the middle of a trial, so only the absurd is refused; the scorer drops slow trials.

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from experiment.spec import Study
 from experiment.steps.evidence import Evidence, in_wave
 from experiment.steps.iat.scores import score_of
 from experiment.steps.iat.trials import trials_in
 from experiment.steps.records import Record
 from experiment.storage.models import IatBlock
-from experiment.study import Study
 
 # For clocks that differ, between servers and between a server and a browser.
 _SLACK_SECONDS, _SLACK_SHARE = 2, 0.05

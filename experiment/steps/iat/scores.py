@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from experiment.spec import Study
+from experiment.steps.iat.keys import Sorting
 from experiment.steps.iat.trials import trials_in
 from experiment.steps.records import Batch, Record
 from experiment.storage.models import IatBlock
-from experiment.study import Study
-from experiment.study.iat import Sorting
 from iat.scoring import FAST_MS, Trials, score
 from iat.timing import unnatural
 

@@ -4,10 +4,10 @@ import json
 import math
 from typing import Any
 
+from experiment.common.simulated.mind import LOG_SD, Mind
+from experiment.common.simulated.nudges import Nudge
+from experiment.steps.iat.keys import Sorting
 from experiment.steps.kind import Actor
-from experiment.steps.mind import LOG_SD, Mind
-from experiment.steps.nudges import Nudge
-from experiment.study.iat import Sorting
 
 IMAGE_IAT_MS = 20
 ERROR_RATE = 0.07

@@ -4,14 +4,14 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from experiment.spec import Study
+from experiment.steps.iat.keys import Sorting
 from experiment.steps.iat.scores import IatScore, blocks_of, score_of, scored_blocks
 from experiment.steps.iat.trials import BlockTrials, input_used, trials_in
 from experiment.steps.kind import order_hand
 from experiment.steps.records import Batch, PerRecord, Record
 from experiment.storage.models import IatBlock
 from experiment.storage.tidy import Column, ColumnType, Table, seconds_between, simulated_column
-from experiment.study import Study
-from experiment.study.iat import Sorting
 
 _PAIRING = "In the scored blocks, `compatible` if target A shares a key with attribute A, or else `incompatible`."
 _BLOCK = (

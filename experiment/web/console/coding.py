@@ -14,15 +14,16 @@ from experiment.coding.importing import import_labels
 from experiment.coding.schemes import Scheme, schemes
 from experiment.coding.sources import add_categories
 from experiment.coding.uploads import content_of
+from experiment.design.changes import placeholders
+from experiment.design.current import current_study
 from experiment.operations.erasing import erase_in_background
 from experiment.recruiters.links import link_for_recruiter
+from experiment.spec.coding import CATEGORIES, MAX_BATCH, MAX_CODERS
+from experiment.spec.recruitment import RECRUITERS
 from experiment.storage.coding_models import Item, Job
 from experiment.storage.database import db
-from experiment.storage.site import current_study, installed
+from experiment.storage.site import installed
 from experiment.storage.store import file_store
-from experiment.study.changes import placeholders
-from experiment.study.coding import CATEGORIES, MAX_BATCH, MAX_CODERS
-from experiment.study.recruitment import RECRUITERS
 from experiment.web.console.pages import back_to, first_error, page
 from experiment.web.shared import public_url
 from iat.tables import TableError
@@ -67,7 +68,7 @@ def job(name: str) -> str:
         job=found,
         link=link,
         prolific_link=link_for_recruiter(RECRUITERS["prolific"], link),
-        unfilled=[key for key in placeholders(installed().resolved) if key in ("contact", "ethics")],
+        unfilled=[each for each in placeholders(installed().resolved) if each.path[0] in ("contact", "ethics")],
         progress=progress.progress(name),
         agreement=progress.agreement(name),
         coders=progress.coder_rows(name, number),

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, Response, abort, request, stream_with_context
 from sqlalchemy import select
 
+from experiment.design.current import current_study
 from experiment.export.looks import note_look
 from experiment.export.public.demographics import needed_exactly
 from experiment.export.public.files import why_not_yet
@@ -14,7 +15,7 @@ from experiment.operations.children import output_of
 from experiment.storage.database import db, snapshot, writing
 from experiment.storage.events import log_action
 from experiment.storage.models import Event, Participant, StudyVersion
-from experiment.storage.site import current_study, is_rehearsal
+from experiment.storage.site import is_rehearsal
 from experiment.storage.tidy import Table
 from experiment.web.console.door import door
 from experiment.web.console.pages import page

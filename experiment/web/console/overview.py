@@ -8,13 +8,14 @@ from flask_wtf import FlaskForm
 from wtforms import IntegerField, SelectChoice, SelectField
 from wtforms.validators import InputRequired, NumberRange
 
+from experiment.design.current import current_study
+from experiment.design.plan import describe
 from experiment.operations.erasing import erase_in_background
 from experiment.participants import steering
 from experiment.participants.monitoring import overview
 from experiment.participants.quality import FLAGS
 from experiment.steps.page import PageName
-from experiment.steps.plan import describe
-from experiment.storage.site import current_study, site
+from experiment.storage.site import site
 from experiment.web.console.chart import enrolment_chart
 from experiment.web.console.pages import back_to, first_error, page
 from experiment.web.participant import visit

@@ -9,11 +9,12 @@ from flask_wtf import FlaskForm
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import Forbidden, HTTPException, NotFound, RequestEntityTooLarge
 
+from experiment.design.changes import placeholders
+from experiment.design.current import current_study
+from experiment.design.plan import describe, wave_name
+from experiment.spec.markup import plain
 from experiment.steps.page import PageName
-from experiment.steps.plan import describe, wave_name
-from experiment.storage.site import current_study, installed, is_rehearsal
-from experiment.study.changes import placeholders
-from experiment.study.markup import plain
+from experiment.storage.site import installed, is_rehearsal
 from experiment.web.console.door import door
 from experiment.web.console.roles import may
 

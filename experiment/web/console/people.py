@@ -8,6 +8,7 @@ from wtforms import BooleanField, StringField
 from wtforms.validators import DataRequired, Length
 
 from experiment.common.redaction import without_ids
+from experiment.design.current import current_study
 from experiment.operations.withdrawal import discard, withdraw
 from experiment.participants import roster, steering
 from experiment.participants.known_ids import known_ids
@@ -17,7 +18,7 @@ from experiment.steps.records import record_of
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
 from experiment.storage.models import Participant, Upload
-from experiment.storage.site import current_study, site
+from experiment.storage.site import site
 from experiment.storage.store import file_store
 from experiment.web.console.pages import back_to, first_error, page
 from experiment.web.shared import public_url

@@ -3,17 +3,18 @@
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
+from experiment.design.current import current_study
+from experiment.design.plan import wave_name
 from experiment.operations.erasing import erase_in_background
 from experiment.recruiters.demographics import import_demographics
 from experiment.recruiters.links import link_for_recruiter
 from experiment.recruiters.lists import DROPPED_OUT_HOURS, id_lists, owed_the_debrief, unlisted_finishers
 from experiment.recruiters.prolific import PAYS_UNREVIEWED
 from experiment.recruiters.unpaid import forget_ids
-from experiment.steps.plan import wave_name
+from experiment.spec import Study
 from experiment.storage.database import writing
 from experiment.storage.events import log_action
-from experiment.storage.site import current_study, site
-from experiment.study import Study
+from experiment.storage.site import site
 from experiment.web.console.pages import back_to, page
 from experiment.web.participant.debriefing import debrief_link
 from experiment.web.shared import public_url

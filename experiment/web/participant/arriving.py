@@ -6,13 +6,14 @@ from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from experiment.common.refusals import BadAnswer, TurnedAway
+from experiment.design.current import current_study
 from experiment.participants import enrolment, steering, waves
 from experiment.participants.identity import SIMULATED, Ids, by_token, clean_id, has_withdrawn, ids_in_link, is_enrolled
 from experiment.participants.places import has_room
 from experiment.recruiters.signed_links import check_signature
 from experiment.steps.page import PageName
 from experiment.storage.models import Participant
-from experiment.storage.site import current_study, is_rehearsal, site
+from experiment.storage.site import is_rehearsal, site
 from experiment.web.participant import visit
 from experiment.web.participant.pages import code_for, notice, page
 from experiment.web.shared import public_url, settings

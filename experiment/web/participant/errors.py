@@ -8,8 +8,9 @@ from sqlalchemy.exc import DBAPIError, OperationalError, TimeoutError
 from werkzeug.exceptions import InternalServerError, NotFound, RequestEntityTooLarge
 
 from experiment.common.refusals import BadAnswer, BadAnswers, TurnedAway, WrongStep
+from experiment.design.current import last_seen_study
 from experiment.operations.logs import reason
-from experiment.study.wording import DEFAULTS
+from experiment.spec.wording import DEFAULTS
 from experiment.web.participant.pages import Page, notice
 from experiment.web.participant.step_pages import open_page
 
@@ -48,6 +49,5 @@ def _failed(error: InternalServerError) -> Page:
 
 def _apology() -> str:
     """The database may be what is away, so the words come from the study as this worker last saw it."""
-    seen = current_app.extensions.get("studies")
-    study = seen[max(seen)].study if seen else None
+    study = last_seen_study()
     return render_template("unavailable.html", text=study.text if study else DEFAULTS, study=study)

@@ -2,9 +2,9 @@
 
 from flask import Blueprint
 
+from experiment.design.current import current_study
 from experiment.operations.withdrawal import request_withdrawal, withdraw
 from experiment.recruiters.unpaid import is_owed_pay
-from experiment.storage.site import current_study
 from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, notice, page
 from experiment.web.participant.step_pages import open_page

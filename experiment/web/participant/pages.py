@@ -7,16 +7,16 @@ from flask import g, render_template, request
 from markupsafe import Markup
 
 from experiment.common.refusals import BadAnswer
+from experiment.design.current import current_study
 from experiment.participants.identity import waves_before_withdrawing
 from experiment.recruiters.unpaid import kept_ids
-from experiment.storage.site import current_study
-from experiment.study.direction import in_direction, signs_in_front
-from experiment.study.markup import fill_inline, fill_markdown
-from experiment.study.masks import mask
-from experiment.study.numbers import marks_of
-from experiment.study.questions import Question
-from experiment.study.recruitment import Ending
-from experiment.study.wording import fill
+from experiment.spec.direction import in_direction, signs_in_front
+from experiment.spec.markup import fill_inline, fill_markdown
+from experiment.spec.masks import mask
+from experiment.spec.numbers import marks_of
+from experiment.spec.question import Question
+from experiment.spec.recruitment import Ending
+from experiment.spec.wording import fill
 from experiment.web.participant import visit
 
 Page = tuple[str, int]

@@ -6,17 +6,19 @@ from typing import Any
 from flask import g, url_for
 
 from experiment.common.refusals import BadAnswer, TurnedAway
+from experiment.design.current import current_study
+from experiment.design.plan import FINISHED, SCREENED_OUT, entry_pages, needs_keyboard
 from experiment.participants import waves
 from experiment.participants.enrolment import record_absence
 from experiment.participants.flow import Position, position_of
 from experiment.participants.identity import are_unusual, by_recruiter_id, has_withdrawn
 from experiment.participants.places import are_limited, check_place, has_room
+from experiment.spec import Study
+from experiment.spec.masks import mask
+from experiment.steps.kinds import kind_of
 from experiment.steps.page import Turn
-from experiment.steps.plan import FINISHED, SCREENED_OUT, entry_pages, kind_of, needs_keyboard
 from experiment.storage.models import Participant
-from experiment.storage.site import current_study, site
-from experiment.study import Study
-from experiment.study.masks import mask
+from experiment.storage.site import site
 from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, code_for, notice, page, say, say_filled
 from experiment.web.shared import public_url

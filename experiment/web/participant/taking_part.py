@@ -5,11 +5,12 @@ from flask.typing import ResponseReturnValue
 
 from experiment.common.images import File, prepare_image
 from experiment.common.refusals import BadAnswer, WrongStep
+from experiment.design.current import current_study
+from experiment.design.plan import is_end, needs_keyboard
 from experiment.participants import enrolment, flow
 from experiment.steps.entry import check_keys
-from experiment.steps.plan import is_end, kind_of, needs_keyboard
+from experiment.steps.kinds import kind_of
 from experiment.storage.database import db
-from experiment.storage.site import current_study
 from experiment.storage.store import file_store
 from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, notice, say

@@ -21,10 +21,10 @@ from analysis.papers.record import read_record
 from analysis.power.assumptions import assume
 from analysis.report.__main__ import main
 from analysis.report.findings import analyse
+from experiment.design.loading import bundled_path, parse_study
+from experiment.design.preregistered import plan_of, unplanned_tests
 from experiment.export.looks import note_look
 from experiment.settings import Settings
-from experiment.study import bundled_path, parse_study
-from experiment.study.plan import plan_of, unplanned_tests
 from tests.analysis.reading import report_on
 from tests.lab import read_csv
 from tests.server import run

@@ -2,19 +2,15 @@
 
 import json
 import tomllib
-from difflib import SequenceMatcher
 
 import pytest
 from click.testing import CliRunner
 from jsonschema import Draft7Validator
 
 from experiment.cli import main
+from experiment.design.loading import BUNDLED, bundled_path, read_study
 from experiment.settings import Settings
-from experiment.study import bundled_path, read_study
-from experiment.study.changes import differences
-from experiment.study.format1.model import OWN_DEFAULTS
-from experiment.study.loading import BUNDLED
-from experiment.study.wording import DEFAULTS, REQUIRED
+from experiment.spec.wording import DEFAULTS, REQUIRED
 from tests.server import run
 from tests.studies import FORMAT_1, write_example
 
@@ -34,19 +30,6 @@ def test_init_copies_a_whole_example_with_every_text_and_a_schema(tmp_path, name
     assert checked.exit_code == 0
     assert "Still to fill in:\n  contact\n  ethics\n  recruitment.codes.finished" in checked.output
     assert "Warnings" not in checked.output
-
-
-@pytest.mark.parametrize("name", ["gender", "age"])
-def test_from_gives_the_study_that_it_gave_in_format_1(tmp_path, name):
-    assert run(None, "init", tmp_path, "--from", name).exit_code == 0
-    now, before = read_study(tmp_path / "study.toml"), read_study(FORMAT_1 / f"{name}.toml")
-    # Format 1 has its own defaults for a few texts, and no `stable`.
-    expected = {f"text.{key}" for key in OWN_DEFAULTS} | {f"questions.{key}.stable" for key in now.study.questions}
-    assert {change.key for change in differences(before.resolved, now.resolved, {}, {})} <= expected | {"text.consent"}
-    # The consent has gained a passage on the signs of automation, and nothing else.
-    words = [each.study.text["consent"].split() for each in (before, now)]
-    ((change, _, _, start, end),) = [each for each in SequenceMatcher(None, *words).get_opcodes() if each[0] != "equal"]
-    assert (change, "people from programs" in " ".join(words[1][start:end])) == ("insert", True)
 
 
 @pytest.mark.parametrize("name", ["study.toml", "study.schema.json", "portraits.csv", "pictures", "pictures/p64.png"])

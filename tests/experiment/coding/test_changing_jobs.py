@@ -1,7 +1,7 @@
 import pytest
 
 from experiment.coding.sources import add_categories
-from experiment.study import StudyError
+from experiment.spec import StudyError
 from tests.studies import write_example
 
 

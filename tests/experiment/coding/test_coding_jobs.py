@@ -9,13 +9,14 @@ import pytest
 
 from experiment.coding.importing import import_labels
 from experiment.coding.sources import add_categories, add_faces
+from experiment.design.changes import differences
+from experiment.design.loading import bundled, bundled_path, parse_study, read_study
 from experiment.operations.withdrawal import withdraw
 from experiment.settings import SetupError
 from experiment.simulation.rehearsal import rehearse
+from experiment.spec import StudyError
 from experiment.storage.coding_models import Item
 from experiment.storage.models import Participant
-from experiment.study import StudyError, bundled, bundled_path, parse_study, read_study
-from experiment.study.changes import differences
 from iat.tables import TableError
 from tests.coders import LOOKS, QUESTIONS, Coder, coded_study, find, link, picture
 from tests.studies import FORMAT_1, factor, timeline_source, write_example, write_timeline

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from experiment.coding import rules
 from experiment.coding.schemes import schemes
+from experiment.design.loading import bundled
 from experiment.storage.coding_models import Item
-from experiment.study import bundled
 from tests.coders import F, M, N, results
 
 NB, NO = "non_binary", "not_face"

@@ -2,12 +2,13 @@ import json
 
 import pytest
 
+from experiment.design.loading import parse_study
+from experiment.design.preregistered import deviations, plan_of, read_plan
 from experiment.operations.withdrawal import discard, withdraw
+from experiment.spec import StudyError
 from experiment.storage.database import writing
 from experiment.storage.models import Participant
 from experiment.storage.site import site
-from experiment.study import StudyError, parse_study
-from experiment.study.plan import deviations, plan_of, read_plan
 from tests.studies import changed, study_source, write_example
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 import frictionless
 import pytest
 
+from experiment.design.loading import parse_study
 from experiment.export import bundle
 from experiment.export.public.files import write_public
 from experiment.operations.withdrawal import request_withdrawal
@@ -16,7 +17,6 @@ from experiment.settings import SetupError
 from experiment.storage.coding_models import Coder as StoredCoder
 from experiment.storage.models import Participant, Upload
 from experiment.storage.tidy import Column
-from experiment.study import parse_study
 from tests.coders import Coder, link
 from tests.lab import read_csv
 from tests.server import run

@@ -5,12 +5,12 @@ import pytest
 from click.testing import CliRunner
 
 from analysis.report.__main__ import main as report
+from experiment.design.loading import parse_study, read_study
+from experiment.design.preregistered import Registered, deviations, plan_of, read_plan
+from experiment.design.prose.files import preregistration_files
 from experiment.export.public.files import write_public
-from experiment.study import parse_study, read_study
-from experiment.study.plan import Registered, deviations, plan_of, read_plan
-from experiment.study.prose.files import preregistration_files
-from experiment.study.secrets import Place, Secrets
-from experiment.study.shareable import for_the_public
+from experiment.spec.secrets import Place, Secrets
+from experiment.spec.shareable import for_the_public
 from tests.lab import read_csv
 from tests.released import RELEASES
 from tests.studies import changed, factor, write_timeline

@@ -1,10 +1,10 @@
 """Tables that share one reading of everyone are those that each would give alone, however people are batched."""
 
+from experiment.design.current import current_study
 from experiment.export.bundle import tables
 from experiment.export.together import csv_files
 from experiment.simulation.rehearsal import rehearse
 from experiment.steps import records
-from experiment.storage.site import current_study
 
 
 def test_nobodys_rows_depend_on_who_is_read_with_them(make_lab, monkeypatch):

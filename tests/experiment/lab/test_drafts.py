@@ -7,15 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from experiment.design.examples import EXAMPLES, files_of
+from experiment.design.loading import BUNDLED, bundled_path
 from experiment.lab import drafts, uploads
 from experiment.lab.folders import Lab
 from experiment.lab.lines import by_line
 from experiment.lab.records import Refusal
 from experiment.settings import Settings
 from experiment.simulation.browser import read_page
-from experiment.study import bundled_path, limits
-from experiment.study.examples import EXAMPLES, files_of
-from experiment.study.loading import BUNDLED
+from experiment.spec import limits
+from experiment.spec.mistakes import Mistake
 from tests.studies import FILLED_IN, study_source
 from tests.whole_lab import small_source, zipped
 
@@ -211,14 +212,15 @@ when.group = 1
 @pytest.mark.parametrize(
     ("key", "line"),
     [
-        *{"title": 1, "text.debrief": 7, "text.other": 2, "factors[1].levels[1].id": 9, "factors[2]": 10}.items(),
-        *{"factors[2].levels[2].id": 13, "steps.a.kind": 14, "steps.a.when.group": 15, "contact": None}.items(),
+        *{("title",): 1, ("text", "debrief"): 7, ("text", "other"): 2, ("factors", 0, "levels", 0, "id"): 9}.items(),
+        *{("factors", 1): 10, ("factors", 1, "levels", 1, "id"): 13, ("steps", "a", "kind"): 14}.items(),
+        *{("steps", "a", "when", "group"): 15, ("contact",): None}.items(),
     ],
 )
-def test_a_message_finds_its_line(key, line):
-    assert by_line(LINES, [f"{key}: it is wrong"])[0].line == line
+def test_a_mistake_finds_its_line(key, line):
+    assert by_line(LINES, [Mistake(key, "it is wrong")])[0].line == line
 
 
-@given(st.text("ab.[]1\"'=#\n "), st.text("ab.[]1: "))
-def test_any_message_has_a_line_of_the_file_or_none(source, message):
-    assert by_line(source, [message])[0].line in (None, *range(1, source.count("\n") + 2))
+@given(st.text("ab.[]1\"'=#\n "), st.lists(st.sampled_from(["a", "b", "a.b", 0, 1]), max_size=4).map(tuple))
+def test_any_mistake_has_a_line_of_the_file_or_none(source, key):
+    assert by_line(source, [Mistake(key, "")])[0].line in (None, *range(1, source.count("\n") + 2))

@@ -3,9 +3,9 @@ import shutil
 import zipfile
 from random import Random
 
+from experiment.design.examples import files_of
 from experiment.lab import drafts, versions
 from experiment.settings import Settings
-from experiment.study.examples import files_of
 from tests.released import RELEASES
 from tests.whole_lab import WholeLab, zipped
 

@@ -15,10 +15,10 @@ import pytest
 from sqlalchemy import text
 
 from experiment.common.images import MAX_BYTES
+from experiment.common.simulated import made_up as materials
 from experiment.operations import logs
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
-from experiment.steps import made_up as materials
 from experiment.storage.models import Participant, Upload
 from experiment.web.app import MAX_REQUEST_BYTES, create_app
 from experiment.web.participant import arriving

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 import pytest
 
+from experiment.common.simulated import made_up, population
+from experiment.common.simulated.mind import Mind
+from experiment.design.loading import bundled, parse_study
 from experiment.simulation.rehearsal import rehearse
-from experiment.steps import made_up, population, search
-from experiment.steps.mind import Mind
-from experiment.study import bundled, parse_study
+from experiment.steps import search
 from experiment.web.app import create_app
 from tests.lab import Lab, read_csv
 from tests.released import RELEASES
@@ -84,6 +85,6 @@ def test_a_bundled_study_is_the_translation_of_its_file_in_format_1(old, new):
 def test_a_round_and_the_demographics_may_share_a_questions_id(make_lab):
     lab = make_lab({"demographics.0.id": "rating"})
     ann = lab.visitor().go_to("demographics")
-    ann.post({"answer_rating": "44"})
-    assert lab.table("participants")[0]["rating"] == lab.table("measures")[0]["demographics.rating"] == "44.0"
+    ann.post({"answer_about_rating": "44"})
+    assert lab.table("measures")[0]["demographics.about_rating"] == "44.0"
     assert all(-1 <= float(row["rating"]) <= 1 for row in lab.table("ratings"))

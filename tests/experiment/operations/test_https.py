@@ -16,12 +16,12 @@ import psutil
 import pytest
 
 from experiment.common.images import MAX_BYTES
+from experiment.common.simulated import made_up
 from experiment.operations import https
 from experiment.operations.https import Domain, caddy_config, caddy_in_front, find_caddy
 from experiment.settings import Settings, SetupError
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
-from experiment.steps import made_up
 from experiment.storage.models import Participant, Upload
 from tests.server import Server, free_port, has_ended, run, wait_for
 from tests.studies import only

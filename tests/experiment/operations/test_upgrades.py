@@ -1,6 +1,5 @@
 import hashlib
 import json
-import re
 import shutil
 import sqlite3
 import tomllib
@@ -10,13 +9,14 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import inspect, text
 
+from experiment.design import checks
+from experiment.design.loading import parse_study, read_study
 from experiment.settings import DATABASE_FILE, PASSWORD_FILE, SECRET_KEY_FILE, Settings, SetupError
+from experiment.spec import StudyError, wording
+from experiment.spec.secrets import Secrets
+from experiment.spec.shareable import without_codes
 from experiment.storage import schema
 from experiment.storage.models import Event, StudyVersion
-from experiment.study import StudyError, parse_study, read_study, wording
-from experiment.study.format1 import model
-from experiment.study.secrets import Secrets
-from experiment.study.shareable import without_codes
 from experiment.web.app import create_app
 from tests import services
 from tests.lab import Lab, read_csv
@@ -202,7 +202,7 @@ def test_new_default_wording_and_stricter_rules_do_not_reach_a_running_study(mak
     path = make_lab().settings.study
     monkeypatch.setitem(wording.DEFAULTS, "consent_agree", "A NEW DEFAULT")
     with monkeypatch.context() as stricter:
-        stricter.setattr(model, "RESERVED_IDS", re.compile("rating"))
+        stricter.setattr(checks, "_OWN_PAGES", ("rating",))
         with pytest.raises(StudyError):
             read_study(path)
         assert "I agree to take part" in make_lab(study=path).visitor().go_to("consent").page.html

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from experiment.participants.enrolment import enrol
 from experiment.participants.identity import Ids
 from experiment.participants.steering import set_exclusion
+from experiment.steps.hands import least_dealt
 from experiment.storage.models import Participant
-from experiment.study.hands import least_dealt
 
 
 def enrol_many(lab, count, prefix="p"):

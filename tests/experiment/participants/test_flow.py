@@ -12,11 +12,11 @@ from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
 from experiment.common.refusals import BadAnswer
+from experiment.design.loading import bundled
+from experiment.spec.masks import mask
 from experiment.steps.iat import simulated
 from experiment.storage.database import db
 from experiment.storage.models import Answer, IatBlock, Participant, Upload
-from experiment.study import bundled
-from experiment.study.masks import mask
 from tests.pictures import saved
 from tests.studies import only
 

@@ -11,13 +11,13 @@ from sqlalchemy import delete, update
 
 from experiment.common.appearance import look_alike
 from experiment.common.images import prepare_image
+from experiment.common.simulated import made_up
 from experiment.operations.withdrawal import withdraw
 from experiment.participants.integrity import pages
 from experiment.participants.integrity.texts import stock_phrase
 from experiment.participants.quality import AUTOMATION, catch_up
 from experiment.simulation.cheats import CHEATS, Script
 from experiment.simulation.rehearsal import rehearse
-from experiment.steps import made_up
 from experiment.storage.database import writing
 from experiment.storage.models import Likeness, Participant, Piece, Sitting, Upload
 from tests.pictures import saved

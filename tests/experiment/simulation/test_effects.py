@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from experiment.common.simulated.nudges import Nudge
 from experiment.settings import Settings
-from experiment.steps.nudges import Nudge
 from tests.lab import read_csv
 from tests.server import run
 from tests.studies import IAT, factor, write_example, write_timeline

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiment.study import StudyError, read_study
-from experiment.study.cautions import cautions
-from experiment.study.hands import all_different, least_dealt
+from experiment.design.cautions import cautions
+from experiment.design.loading import read_study
+from experiment.spec import StudyError
+from experiment.steps.hands import all_different, least_dealt
 from tests.experiment.participants.test_assignment import enrol_many
 from tests.studies import write_timeline
 
@@ -51,7 +52,7 @@ def test_an_early_round_leaves_what_a_later_one_needs(make_lab, tmp_path):
 
 def test_a_pool_that_is_too_small_is_named_and_repeats_evenly(make_lab, tmp_path):
     path = pool_study(tmp_path, ["any"] * 4, look={"draw": [{"count": 2}]})
-    assert cautions(read_study(path).study) == [
+    assert list(map(str, cautions(read_study(path).study))) == [
         "steps.look.draw: pool has too few stimuli for 3 rounds, so each participant sees some of them again"
     ]
     assert {tuple(sorted(seen_by(each).values())) for each in enrol_many(make_lab(study=path), 12)} == {(1, 1, 2, 2)}

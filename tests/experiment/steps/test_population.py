@@ -2,13 +2,13 @@ from collections import Counter
 from random import Random
 from statistics import median
 
-from experiment.steps.mind import Mind
-from experiment.study import bundled
+from experiment.common.simulated.mind import Mind
+from experiment.design.loading import bundled
 
 
 def answers(key):
     question = bundled("gender").questions[key]
-    return [Mind(Random(seed)).fill_in(question, None)[question.field] for seed in range(1000)]
+    return [question.simulate(Mind(Random(seed)), None, None)[question.field] for seed in range(1000)]
 
 
 def test_simulated_people_look_like_an_online_panel():

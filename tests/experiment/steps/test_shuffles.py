@@ -9,10 +9,10 @@ from alembic.operations import Operations
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
+from experiment.spec.masks import mask
 from experiment.storage import schema
 from experiment.storage.database import db, writing
 from experiment.storage.models import Participant
-from experiment.study.masks import mask
 from tests.studies import factor, write_timeline
 
 OPTIONS, STATEMENTS = [f"Option {n}" for n in range(8)], {f"hostile_{n}": f"Statement {n}" for n in range(8)}

@@ -6,8 +6,9 @@ from statistics import mean
 import pytest
 from frictionless import validate
 
-from experiment.steps.plan import needs_keyboard, suits_phones
-from experiment.study import StudyError, parse_study
+from experiment.design.loading import parse_study
+from experiment.design.plan import needs_keyboard, suits_phones
+from experiment.spec import StudyError
 from tests.studies import IAT, factor, timeline_source, write_timeline
 
 FULL = IAT | {"blocks": [2, 2, 4, 4, 2, 4, 4]}

@@ -14,10 +14,10 @@ from PIL import Image
 
 from experiment.participants.steering import preview_pages
 from experiment.settings import Settings
+from experiment.spec import StudyError
+from experiment.spec.masks import mask
+from experiment.steps.hands import least_dealt
 from experiment.storage.models import Deck, Participant
-from experiment.study import StudyError
-from experiment.study.hands import least_dealt
-from experiment.study.masks import mask
 from experiment.web.app import create_app
 from tests.experiment.participants.test_assignment import enrol_many
 from tests.iat.helpers import run as score

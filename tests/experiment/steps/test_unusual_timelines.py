@@ -4,8 +4,9 @@ from collections import Counter
 
 import pytest
 
+from experiment.design.loading import parse_study
+from experiment.spec import StudyError
 from experiment.storage.models import IatBlock, Participant
-from experiment.study import StudyError, parse_study
 from tests.experiment.participants.test_assignment import enrol_many
 from tests.experiment.recruiters.test_prolific import pasted_lists
 from tests.experiment.steps.test_timeline import TEXT, YES, ask
@@ -143,4 +144,4 @@ def test_what_would_mislead_or_pay_for_nothing_is_refused(keys, problem):
     least = {"timeline": ["q"], "factors": factors, "lists": ITEMS, "questions": {"yes": YES}}
     with pytest.raises(StudyError) as caught:
         parse_study(timeline_source(**least | keys | {"steps": {"q": ask("yes")} | keys.get("steps", {})}))
-    assert caught.value.problems[0].startswith(problem)
+    assert str(caught.value.mistakes[0]).startswith(problem)

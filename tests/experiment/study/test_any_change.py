@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiment.steps.outline import outlines
-from experiment.study import StudyError, parse_study, read_study
-from experiment.study.cautions import cautions
-from experiment.study.loading import BUNDLED
-from experiment.study.schema import json_schema
+from experiment.design.cautions import cautions
+from experiment.design.loading import BUNDLED, parse_study, read_study
+from experiment.design.outline import outlines
+from experiment.design.schema import json_schema
+from experiment.spec import StudyError
 from tests.studies import FORMAT_1, changed
 
 FILES = [*sorted(BUNDLED.glob("*/study.toml")), *sorted(FORMAT_1.glob("*.toml"))]
@@ -43,9 +43,9 @@ def assert_a_study_or_a_message(read):
     try:
         study = read()
     except StudyError as error:
-        lines = error.problems
+        lines = list(map(str, error.mistakes))
     else:
-        lines = [*cautions(study), *(outline.heading for outline in outlines(study))]
+        lines = [*map(str, cautions(study)), *(outline.heading for outline in outlines(study))]
     assert lines
     assert all(": " in line for line in lines)
 

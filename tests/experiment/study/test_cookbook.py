@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from experiment.design.loading import bundled_path
 from experiment.simulation.rehearsal import rehearse
-from experiment.study import bundled_path
 from tests.lab import read_csv
 from tests.pictures import saved
 from tests.server import run

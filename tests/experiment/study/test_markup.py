@@ -8,13 +8,12 @@ from markupsafe import Markup, escape
 
 from analysis.data.live import plan_for
 from experiment.common.manuscript.markdown import as_markdown
+from experiment.design.loading import parse_study
+from experiment.design.prose.preregistration import preregistration
 from experiment.export.codebook import inline as in_codebook
 from experiment.participants.quality import FLAGS
-from experiment.study import parse_study
-from experiment.study.direction import in_direction, signs_in_front
-from experiment.study.markup import fill_inline, fill_markdown, plain
-from experiment.study.measures import describe
-from experiment.study.prose.preregistration import preregistration
+from experiment.spec.direction import in_direction, signs_in_front
+from experiment.spec.markup import fill_inline, fill_markdown, plain
 from tests.studies import timeline_source
 
 STARS = [
@@ -76,7 +75,7 @@ def test_documents_quote_a_prompt_as_it_is_read():
             steps={"page": {"kind": "questions", "questions": ["q"]}},
         )
     )
-    for document in (in_codebook(describe(study.questions["q"])), as_markdown(preregistration(study, FLAGS)).decode()):
+    for document in (in_codebook(study.questions["q"].meaning), as_markdown(preregistration(study, FLAGS)).decode()):
         html = MarkdownIt().render(document)
         assert "“Are Pilot*innen not f**king Bäcker*innen?”" in html
         assert "“No”" in html

@@ -1,6 +1,6 @@
 import openpyxl
 
-from experiment.study.loading import read_study
+from experiment.design.loading import read_study
 from tests.studies import write_timeline
 
 

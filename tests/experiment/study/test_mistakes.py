@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from experiment.design.cautions import cautions
 from experiment.operations.checking import check_study
-from experiment.study import StudyError, limits
-from experiment.study.cautions import cautions
+from experiment.spec import StudyError, limits
 from tests.pictures import saved
 from tests.studies import factor, write_example, write_timeline
 
@@ -23,7 +23,7 @@ ARM = [factor("arm", "a", "b")]
 def problems(path):
     with pytest.raises(StudyError) as caught:
         check_study(path)
-    return caught.value.problems
+    return list(map(str, caught.value.mistakes))
 
 
 def after(key, *answers):
@@ -74,7 +74,7 @@ def after(key, *answers):
         (
             "grid",
             {f"factors.1.levels.{level}.values.value": "x" for level in (0, 1)},
-            "factors: values: {value} has a meaning of its own",
+            "factors[2].levels[1].values.value: {value} has a meaning of its own",
         ),
         (
             "grid",
@@ -192,7 +192,7 @@ def with_pool(folder, table, **keys):
         ("id,kind\na,x", "stimuli.pool.file: pool.csv: it needs a column `picture` or a column `text`"),
         ("id,text,Age,age\na,x,1,2", "stimuli.pool.file: pool.csv: “Age” and “age” count as one column; rename one"),
         ("id,text\n", "stimuli.pool.file: pool.csv: it has 0 rows"),
-        ("id,text\na,{who}", "steps.look.stimuli (the row a): {who} means nothing here"),
+        ("id,text\na,{who}", "steps.look.stimuli.a: {who} means nothing here"),
     ],
 )
 def test_a_mistake_in_a_pool_is_named(tmp_path, table, problem):
@@ -203,7 +203,7 @@ def test_a_mistake_in_a_pool_is_named(tmp_path, table, problem):
 def test_a_draw_finds_its_rows_however_they_are_saved_and_a_misspelt_one_is_warned_of(tmp_path):
     table = "id,text,gender,age\na,x,Woman,45\nb,x,woman,45.0\nc,x,womann,45"
     show = SHOW | {"draw": [{"count": 2, "where": {"gender": "woman", "age": 45}}]}
-    assert cautions(check_study(with_pool(tmp_path, table, steps={"look": show})).study) == [
+    assert list(map(str, cautions(check_study(with_pool(tmp_path, table, steps={"look": show})).study))) == [
         "stimuli.pool: no step can draw c; check the spelling of their items and attributes"
     ]
 
@@ -354,5 +354,5 @@ def test_a_measure_to_adjust_for_must_come_before_the_manipulation(tmp_path, tim
         analysis={"covariates": ["ask.q"], "moderators": ["ask.q"], "outcomes": [outcome]},
     )
     keys = ("covariates", "moderators", "outcomes[1].before") if warned and not stable else ()
-    found = [line.partition(",")[0] for line in cautions(check_study(path).study)]
+    found = [str(line).partition(",")[0] for line in cautions(check_study(path).study)]
     assert found == [f"analysis.{key}: ask.q is not taken before “treat”" for key in keys]

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experiment.common.refusals import BadAnswer
+from experiment.questions.number import NumberBox
 from experiment.settings import Settings
-from experiment.study.questions import NumberBox
 from tests.server import run
 from tests.studies import study_source
 

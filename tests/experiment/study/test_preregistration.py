@@ -11,12 +11,11 @@ from experiment.cli import main
 from experiment.common.manuscript.blocks import Bullets, Entry, Heading, Manuscript, Table
 from experiment.common.manuscript.markdown import as_markdown
 from experiment.common.manuscript.word import as_word
+from experiment.design.loading import BUNDLED, bundled, bundled_path, parse_study
+from experiment.design.preregistered import deviations, read_plan
+from experiment.design.prose.method import method
+from experiment.design.prose.preregistration import preregistration
 from experiment.participants.quality import FLAGS
-from experiment.study import bundled, bundled_path, parse_study
-from experiment.study.loading import BUNDLED
-from experiment.study.plan import deviations, read_plan
-from experiment.study.prose.method import method
-from experiment.study.prose.preregistration import preregistration
 from tests.studies import factor, study_source, timeline_source, write_example
 
 

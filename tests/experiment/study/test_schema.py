@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft7Validator
 
-from experiment.study import StudyError, read_study
-from experiment.study.reference import reference_page
-from experiment.study.schema import json_schema
+from experiment.design.loading import read_study
+from experiment.design.reference import reference_page
+from experiment.design.schema import json_schema
+from experiment.spec import StudyError
 from tests.studies import write_example
 
 SCHEMA = json_schema()

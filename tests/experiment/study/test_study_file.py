@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 import experiment
+from experiment.design.loading import bundled, bundled_path, parse_study, read_study
+from experiment.questions.choice import Choice
+from experiment.spec import StudyError
+from experiment.spec.markup import fill_markdown
 from experiment.storage.models import Participant, StudyVersion
-from experiment.study import StudyError, bundled, bundled_path, parse_study, read_study
-from experiment.study.markup import fill_markdown
-from experiment.study.questions import Choice
 from tests.pictures import saved
 from tests.studies import study_source, write_study
 
@@ -63,7 +64,7 @@ def test_no_item_or_condition_is_named_in_the_code():
 def test_a_mistake_is_named_once_by_its_key(changes, problem):
     with pytest.raises(StudyError) as caught:
         parse_study(study_source(changes))
-    (found,) = caught.value.problems
+    (found,) = list(map(str, caught.value.mistakes))
     assert found.startswith(problem)
 
 
@@ -77,7 +78,7 @@ def test_a_missing_or_faulty_picture_is_named(tmp_path):
     (tmp_path / "b.jpg").write_text("no picture")
     with pytest.raises(StudyError) as caught:
         read_study(write_study(tmp_path, {"iat.target_a.pictures": ["a.jpg", "b.jpg"]}))
-    assert caught.value.problems == [
+    assert list(map(str, caught.value.mistakes)) == [
         "iat: the picture a.jpg: No such file or directory",
         "iat: the picture b.jpg: That file is not an image that we can read",
     ]
@@ -131,7 +132,7 @@ def test_with_participants_a_change_of_design_is_refused_with_the_differences(ma
         make_lab(
             {"rounds": 3, "items.0": "baker", "questions.0.left": "Male", "analysis.primary.3": None, "title": "New"}
         )
-    assert caught.value.problems == [
+    assert list(map(str, caught.value.mistakes)) == [
         "rounds: was 2, is now 3",
         "items: added 'baker', removed 'immunologist'",
         "questions[1].left: was 'Female', is now 'Male'",

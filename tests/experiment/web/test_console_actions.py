@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from experiment.spec import StudyError
 from experiment.storage.models import Absence, Deck, Event, Participant, Site
-from experiment.study import StudyError
 
 PAGES = ("", "/participants", "/recruiting", "/coding", "/data", "/log")
 

@@ -18,8 +18,8 @@ from PIL import Image
 from experiment.common import images
 from experiment.common.locks import machine_lock
 from experiment.common.refusals import BadAnswer
+from experiment.design.loading import read_study
 from experiment.settings import Settings
-from experiment.study import read_study
 from experiment.web.app import MAX_REQUEST_BYTES
 from tests.pictures import saved, shows_two_colours, two_colours
 from tests.server import serving

@@ -1,0 +1,71 @@
+"""Warnings: what a valid study file probably does not mean."""
+
+from collections.abc import Iterator
+
+from experiment.design.measures import measures_of
+from experiment.spec.mistakes import Key, Mistake
+from experiment.spec.step import Order, Repeat
+from experiment.spec.study import Study
+from experiment.spec.timeline import Placed
+from experiment.spec.wording import placeholders_in
+from experiment.steps.kinds import KINDS, kind_of
+
+
+def cautions(study: Study) -> list[Mistake]:
+    of_kinds = (caution for kind in KINDS.values() for caution in kind.cautions(study))
+    return list(dict.fromkeys([*_late_measures(study), *_unasked_questions(study), *of_kinds]))
+
+
+def _late_measures(study: Study) -> Iterator[Mistake]:
+    """To adjust for something that the manipulation may have changed biases the estimate of its effect."""
+    analysis = study.analysis
+    named: list[tuple[Key, str]] = [
+        ((key,), name) for key in ("covariates", "moderators") for name in getattr(analysis, key)
+    ]
+    named += [(("outcomes", at, "before"), each.before) for at, each in enumerate(analysis.outcomes) if each.before]
+    manipulated = (
+        {placed.step.id for placed in study.timelines.distinct() if _differs(study, placed)} if named else set()
+    )
+    for key, name in named:
+        measure = measures_of(study, 1)[name]
+        if measure.question and study.questions[measure.question].stable:
+            continue
+        if cause := next(_manipulations_before(study, measure.step, manipulated), None):
+            stable = f", or set questions.{measure.question}.stable = true if nothing can change the answer"
+            yield Mistake(
+                ("analysis", *key),
+                f"{name} is not taken before “{cause}”, which differs between conditions and so may "
+                f"change it; take it earlier{stable if measure.question else ''}",
+            )
+
+
+def _differs(study: Study, placed: Placed) -> bool:
+    """Whether a step is not the same for every condition."""
+    step = placed.step
+    texts = [*kind_of(step).texts(study, step), *(text for key in step.asks for text in study.questions[key].texts)]
+    used = {name for _, text in texts for name in placeholders_in(text)} & placed.condition.values.keys()
+    whens = [step.when, *(variant["when"] for variant in step.variants)]
+    return any(len({each.matches(when) for each in study.conditions}) > 1 for when in whens) or any(
+        len({each.values[name] for each in study.conditions}) > 1 for name in used
+    )
+
+
+def _manipulations_before(study: Study, step_id: str, manipulated: set[str]) -> Iterator[str]:
+    """Those of the steps that someone may have met by the time they finish that one."""
+    for condition in study.conditions:
+        steps = study.timelines.steps(condition.id, 1)
+        if step_id not in steps:
+            continue
+        passed = False
+        for key, other in steps.items():
+            shared = [parent for parent in other.parents if any(parent is own for own in steps[step_id].parents)]
+            comes_round = any(isinstance(parent, Repeat) and parent.count(study.lists) > 1 for parent in shared)
+            if key in manipulated and (not passed or comes_round or (shared and isinstance(shared[-1], Order))):
+                yield key
+            passed = passed or key == step_id
+
+
+def _unasked_questions(study: Study) -> Iterator[Mistake]:
+    asked = {key for placed in study.timelines.distinct() for key in placed.step.asks}
+    asked |= {key for job in study.coding.values() for key in job.questions}
+    return (Mistake(("questions", key), "no step or coding job asks it") for key in study.questions if key not in asked)

@@ -1,0 +1,87 @@
+"""How two versions of a study differ, and which differences change its design."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from experiment.design.stored import load_resolved
+from experiment.spec.mistakes import Key, Mistake, spelt
+from experiment.spec.study import Resolved, Study
+from experiment.spec.wording import PLACEHOLDER
+
+# Everything else is design. That includes the labels of a slider's ends and of the IAT's categories, since to swap
+# two of those would silently reverse the meaning of the data.
+_NOT_DESIGN = re.compile(
+    r"""title | language | direction | contact | ethics | text\..*
+    | recruitment\.(?!recruiter$).* | searches\.\w+\.engine | waves\[\d+\]\.(minutes|reward|code|return_url)
+    | (factors|factors\[\d+\]\.levels|analysis\.\w+)\[\d+\]\.(label|authors_name)
+    | questions\.\w+\.(prompt|stable) | steps\.\w+\.(title|text)
+    | coding\.\w+\.(title|guidance|keys|coders|batch) | analysis\.outcomes\[\d+\]\.against""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Key
+    old: object
+    new: object
+    # It belongs to a coding job that is new, or to a new question of such a job.
+    adds_coding: bool = False
+
+    @property
+    def key(self) -> str:
+        return spelt(self.path)
+
+    @property
+    def is_design(self) -> bool:
+        return not (self.adds_coding or _NOT_DESIGN.fullmatch(self.key))
+
+    def __str__(self) -> str:
+        return str(self.as_mistake())
+
+    def as_mistake(self) -> Mistake:
+        if isinstance(self.old, list) and isinstance(self.new, list):
+            added = [f"added {entry!r}" for entry in self.new if entry not in self.old]
+            removed = [f"removed {entry!r}" for entry in self.old if entry not in self.new]
+            if added or removed:
+                return Mistake(self.path, ", ".join(added + removed))
+        old, new = ("absent" if value is None else repr(value) for value in (self.old, self.new))
+        return Mistake(self.path, f"was {old}, is now {new}")
+
+
+def differences(
+    old: Resolved, new: Resolved, old_pictures: Mapping[str, str], new_pictures: Mapping[str, str]
+) -> list[Change]:
+    """Every key whose value differs. Pictures are compared by the hashes given."""
+    before, after = (
+        dict(_flatten({**load_resolved(study).model_dump(mode="json"), "picture": dict(pictures)}))
+        for study, pictures in ((old, old_pictures), (new, new_pictures))
+    )
+    added = _added_for_coding(load_resolved(old), load_resolved(new))
+    changed = (key for key in before | after if before.get(key) != after.get(key))
+    return [Change(key, before.get(key), after.get(key), key[:2] in added) for key in changed]
+
+
+def _added_for_coding(old: Study, new: Study) -> set[Key]:
+    """Return the paths of new coding jobs and of their new questions. A step that asks one has changed itself."""
+    jobs = [job for name, job in new.coding.items() if name not in old.coding]
+    questions = {key for job in jobs for key in job.questions} - old.questions.keys()
+    return {*(("coding", job.id) for job in jobs), *(("questions", key) for key in questions)}
+
+
+def placeholders(study: Resolved) -> list[Mistake]:
+    """The keys whose values are still to be filled in."""
+    return [Mistake(path, "") for path, value in _flatten(study) if PLACEHOLDER in str(value)]
+
+
+def _flatten(value: Any, path: Key = ()) -> Iterator[tuple[Key, object]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _flatten(inner, (*path, name))
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        for number, inner in enumerate(value):
+            yield from _flatten(inner, (*path, number))
+    else:
+        yield path, value

@@ -1,0 +1,32 @@
+"""The bundled studies, as starting points."""
+
+import json
+from pathlib import Path
+
+from experiment.design.loading import bundled_path
+from experiment.design.schema import json_schema
+from experiment.spec.wording import DEFAULTS_FILE
+
+STUDY_FILE = "study.toml"
+SCHEMA_FILE = "study.schema.json"
+EXAMPLES = {
+    "gender": "The study of Guilbeault et al. (2024): searching in images or text, 22 occupations, ratings and an IAT.",
+    "estimates": "Searching for pictures of a job or of an object, then guessing an age. Two conditions, no IAT.",
+    "age": "Uploading a picture of a job and guessing an age, with coders who label the pictures.",
+    "grid": "Grids of pictures that you supply, in a factorial design, with guesses before and after.",
+    "battery": "Sorting tasks and a questionnaire in three waves, with no manipulation.",
+}
+
+
+def files_of(example: str) -> dict[Path, bytes]:
+    """The files of a copy to make one's own, with every text written out."""
+    source = bundled_path(example)
+    # Taplo's directive links the schema. A bundled study ends with its [text] table, which the default texts continue.
+    study = b"\n".join([f"#:schema ./{SCHEMA_FILE}".encode(), source.read_bytes(), DEFAULTS_FILE.read_bytes()])
+    schema = json.dumps(json_schema(), indent=2) + "\n"
+    others = (path for path in sorted(source.parent.rglob("*")) if path.is_file() and path != source)
+    return {
+        Path(STUDY_FILE): study,
+        Path(SCHEMA_FILE): schema.encode(),
+        **{path.relative_to(source.parent): path.read_bytes() for path in others},
+    }

@@ -1,0 +1,178 @@
+"""Reading a study file, with the tables and pictures that it names."""
+
+import hashlib
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from experiment.common.images import MAX_BYTES, prepare_image
+from experiment.common.refusals import BadAnswer
+from experiment.design.checks import check
+from experiment.design.stored import StudyWithKinds, load_resolved
+from experiment.spec import limits
+from experiment.spec.materials import ListFile, path_as_written, path_inside, read_list, read_pool
+from experiment.spec.mistakes import Key, Mistake, StudyError, explain, refuse, under
+from experiment.spec.study import Resolved, Study
+from experiment.spec.wording import DEFAULTS, fill
+from experiment.upgrade.study import current_file
+
+BUNDLED = Path(__file__).parents[1] / "spec" / "bundled"
+DEFAULT_STUDY = "gender"
+
+Watch = Callable[[Path], object]
+
+
+def ignore(path: Path) -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    """A resolved study with the text that it came from, and its pictures as JPEG by the names that it gives them."""
+
+    resolved: Resolved
+    source: str
+    pictures: Mapping[str, bytes]
+    hash: str
+
+    @property
+    def study(self) -> Study:
+        return load_resolved(self.resolved)
+
+
+def parse_study(source: str, tables: Path | Resolved | None = None) -> Study:
+    """Check a study file's text. `tables` is its folder, or a stored study that has already read its tables."""
+    return load_resolved(_resolve(source, tables))
+
+
+def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
+    """Check a study file and everything that it names. Raises StudyError. `watch` gets each path before it is read."""
+    watch(path)
+    try:
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise _unusable(f"it is larger than {limits.FILE_BYTES // 2**20} MB; put long lists into tables")
+        source = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise StudyError([Mistake((), f"{path}: {error.strerror}")], "The study file cannot be read:") from None
+    except UnicodeDecodeError:
+        raise _unusable("it is not UTF-8, as TOML must be; save it again with that encoding") from None
+    resolved = _resolve(source, path.parent, watch)
+    study, pictures, mistakes = load_resolved(resolved), {}, []
+    for name in study.pictures:
+        watch(path_as_written(path.parent, name))
+        try:
+            with path_inside(path.parent, name).open("rb") as file:
+                pictures[name] = prepare_image(file.read(MAX_BYTES + 1)).jpeg
+        except (OSError, ValueError) as error:
+            mistakes.append(Mistake(_key_of(name, study), f"the picture {name}: {_cause(error)}"))
+    refuse(mistakes)
+    return StudyFile(resolved, source, pictures, str(hash_on_disk(path, pictures)))
+
+
+def own_texts(source: str) -> set[str]:
+    """The keys of `[text]` that a valid study file sets itself."""
+    return set(tomllib.loads(source)["text"])
+
+
+def hash_on_disk(path: Path, pictures: Iterable[str]) -> str | None:
+    """The SHA-256 of a study file followed by its tables and those pictures. None if one of them cannot be read."""
+    try:
+        source = path.read_text(encoding="utf-8-sig")
+        digest, written = hashlib.sha256(source.encode()), tomllib.loads(source)
+        tables = [table["file"] for _, _, table in _tables(written)]
+        for name in (*tables, *pictures):
+            digest.update(path_inside(path.parent, name).read_bytes())
+    except (OSError, ValueError, LookupError, AttributeError, RecursionError):
+        return None
+    return digest.hexdigest()
+
+
+def bundled_path(name: str = DEFAULT_STUDY) -> Path:
+    return BUNDLED / name / "study.toml"
+
+
+def bundled(name: str = DEFAULT_STUDY) -> Study:
+    return read_study(bundled_path(name)).study
+
+
+def _resolve(source: str, tables: Path | Resolved | None, watch: Watch = ignore) -> Resolved:
+    written = current_file(_parsed(source))
+    _read_tables(written, tables, watch)
+    try:
+        study = StudyWithKinds.model_validate(written)
+    except ValidationError as error:
+        raise StudyError(explain(error, whole_study=True)) from None
+    check(study)
+    return study.model_dump(mode="json") | {"text": DEFAULTS | study.text}
+
+
+def _parsed(source: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(source)
+    except tomllib.TOMLDecodeError as error:
+        hint = "; text goes in straight quotes, and a list's entries have commas between them"
+        if re.search(r"^[\w. =]*\u00a0", source, re.MULTILINE | re.ASCII):
+            hint = "; a key has a no-break space beside it, as word processors write; type that space again"
+        named = re.search(r"\(at line (\d+)", str(error))  # it is an attribute only from Python 3.14
+        line = int(named[1]) if named else source.rstrip().count("\n") + 1
+        raise StudyError([Mistake((), f"it is not valid TOML: {error}{hint}", line)]) from None
+    except RecursionError:
+        raise _unusable("its brackets or tables are nested far too deeply") from None
+    except ValueError:  # Python reads no whole number of over 4,300 digits
+        raise _unusable("it has a number with thousands of digits") from None
+
+
+def _unusable(cause: str) -> StudyError:
+    return StudyError([Mistake((), cause)])
+
+
+def _tables(written: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each list and pool that names a file, with its section and its id."""
+    for section in ("lists", "stimuli"):
+        entries = written.get(section)
+        if isinstance(entries, dict):
+            yield from ((section, key, entry) for key, entry in list(entries.items()) if isinstance(entry, dict))
+
+
+def _read_tables(written: dict[str, Any], tables: Path | Resolved | None, watch: Watch) -> None:
+    """Put the contents of each table into the study, where the file names it."""
+    mistakes: list[Mistake] = []
+    language = str(written.get("language", ""))
+    for section, key, entry in _tables(written):
+        if isinstance(tables, Path) and isinstance(entry.get("file"), str):
+            watch(path_as_written(tables, entry["file"]))
+        try:
+            if not isinstance(tables, Path):
+                if not tables or key not in tables.get(section, {}):
+                    raise ValueError("its table is not at hand")
+                written[section][key] = tables[section][key]
+            elif section == "lists":
+                written[section][key] = read_list(tables, ListFile.model_validate(entry), language)
+            elif isinstance(entry.get("file"), str):
+                entry["rows"] = read_pool(tables, entry["file"], language)
+        except ValidationError as error:
+            mistakes += under((section, key), explain(error))
+        except (OSError, ValueError) as error:
+            mistakes.append(Mistake((section, key, "file"), _cause(error)))
+    refuse(mistakes)
+
+
+def _key_of(picture: str, study: Study) -> Key:
+    for key, pool in study.stimuli.items():
+        if any(row.picture == picture for row in pool.rows):
+            return ("stimuli", key)
+    step = next(
+        key for key, step in study.steps.items() if any(picture in each.pictures for each in study.versions_of(step))
+    )
+    return ("steps", step)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, BadAnswer):
+        return fill(DEFAULTS[error.key], error.values).split(". ")[0]
+    return str(getattr(error, "strerror", None) or error)

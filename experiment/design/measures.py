@@ -1,0 +1,52 @@
+"""A study's measures, gathered from its steps, questions and coding jobs, and what their means are tested against."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from experiment.common.manuscript.phrases import name
+from experiment.spec.analysis import Outcome
+from experiment.spec.coding import CodingJob
+from experiment.spec.measure import Measure
+from experiment.spec.step import Step
+from experiment.spec.study import Study, per_study
+from experiment.steps.kinds import kind_of
+
+
+@per_study
+def measures_of(study: Study, wave: int) -> dict[str, Measure]:
+    """Return the measures of a wave, by name."""
+    steps = (placed.step for placed in study.timelines.distinct() if placed.wave == wave)
+    return {measure.name: measure for step in steps for measure in measures_in(study, step)}
+
+
+def measures_in(study: Study, step: Step) -> Iterator[Measure]:
+    """Yield a step's own measures, then those of its questions, and then those that coders give it."""
+    yield from kind_of(step).measures(study, step)
+    yield from filter(None, (study.questions[key].measure(step.id) for key in step.asks))
+    yield from (each for job in study.coding.values() if job.of == step.id for each in measures_of_job(study, job))
+
+
+def measures_of_job(study: Study, job: CodingJob) -> Iterator[Measure]:
+    for key in job.questions:
+        if found := study.questions[key].measure(job.of):
+            meaning = f"The coders' {'majority' if study.questions[key].categories else 'mean'}. {found.meaning}"
+            phrase = f"the coders' result for “{name(key)}”"
+            yield replace(found, key=job.column(key), meaning=meaning, phrase=phrase, source="coding")
+
+
+def against(study: Study, outcome: Outcome) -> float | None:
+    """Return the outcome's `against`, or else its default. None means that its mean cannot be tested."""
+    if outcome.against is not None or outcome.absolute:
+        return outcome.against
+    own = neutral(study, outcome.measure, outcome.wave)
+    if not outcome.minus:
+        return own
+    # Two picks can differ by chance alone, if more stimuli of one kind are shown.
+    other = neutral(study, outcome.minus, outcome.wave)
+    return 0.0 if own is None or other is None else round(own - other, 12)
+
+
+def neutral(study: Study, measure_name: str, wave: int) -> float | None:
+    """Return a measure's mean if nobody leant either way: 0 for a D or a centred scale, and chance for a pick."""
+    measure = measures_of(study, wave)[measure_name]
+    return kind_of(study.steps[measure.step]).neutral(study, measure, wave)

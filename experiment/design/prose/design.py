@@ -1,0 +1,51 @@
+"""Describing a study's design and recruitment."""
+
+from collections.abc import Iterator
+
+from experiment.common.manuscript.phrases import counted, listed
+from experiment.spec.voice import Voice, factor_name
+
+_RECRUITED = {"link": "through a link", "sona": "from a participant pool through SONA"}
+
+
+def design(voice: Voice) -> str:
+    return " ".join(_design(voice))
+
+
+def _design(voice: Voice) -> Iterator[str]:
+    study = voice.study
+    factors = [factor for factor in study.factors if len(factor.levels) > 1]
+    if not factors:
+        yield f"There {voice.was} one condition, with no manipulation between participants."
+    elif len(factors) == 1:
+        labels = listed(level.label for level in factors[0].levels)
+        conditions = counted(len(study.conditions), "condition")
+        yield f"The design {voice.was} between participants, with {conditions}: {labels}."
+    else:
+        size = " × ".join(str(len(factor.levels)) for factor in factors)
+        named = listed(f"{factor_name(each)} ({listed((one.label for one in each.levels), 'or')})" for each in factors)
+        yield f"The design {voice.was} a {size} factorial between participants, which {voice['cross/crossed']} {named}."
+    for factor in factors:
+        if len({level.weight for level in factor.levels}) > 1:
+            ratio = ":".join(str(level.weight) for level in factor.levels)
+            yield f"{listed(level.label for level in factor.levels)} {voice.were} allocated in the ratio {ratio}."
+    if factors:
+        how = f"in permuted blocks of {sum(condition.weight for condition in study.conditions)}"
+        if study.assignment == "refill":
+            how = "among those that had the fewest finished or active participants for their share"
+        yield f"On consenting, each participant {voice.was} assigned by the server to a condition at random, {how}."
+    if study.waves:
+        yield f"The study {voice['have/had']} {counted(study.wave_count, 'wave')}."
+
+
+def recruitment(voice: Voice) -> str:
+    study, plan = voice.study, voice.study.recruitment
+    source = _RECRUITED.get(plan.recruiter, f"through {plan.platform.name}")
+    terms = [(plan.reward, plan.minutes), *((wave.reward, wave.minutes) for wave in study.waves)]
+    offers = [
+        f"{plan.amount(reward)} for {f'wave {number}' if study.waves else 'the study'} (about {minutes} min)"
+        for number, (reward, minutes) in enumerate(terms, 1)
+        if reward
+    ]
+    pay = f" They {voice.were} offered {listed(offers)}." if offers else ""
+    return f"Participants {voice.were} recruited {source}, and {voice['take/took']} part online.{pay}"

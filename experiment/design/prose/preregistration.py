@@ -1,0 +1,70 @@
+"""The draft of a preregistration, under AsPredicted's headings."""
+
+from collections.abc import Iterator, Mapping
+
+from experiment.common.manuscript.blocks import Block, Bullets, Heading, Manuscript, gap
+from experiment.common.manuscript.phrases import capital
+from experiment.design.preregistered import PLAN_FILE, plan_of
+from experiment.design.prose import analysis
+from experiment.design.prose.design import design, recruitment
+from experiment.design.prose.materials import coding, materials
+from experiment.design.prose.procedure import procedure
+from experiment.design.prose.references import references
+from experiment.spec.study import Study
+from experiment.spec.voice import Voice, filled_in
+
+
+def preregistration(study: Study, flags: Mapping[str, str]) -> Manuscript:
+    """`flags` has the meaning of each quality flag."""
+    blocks = list(_blocks(Voice(study, future=True, flags=flags)))
+    return Manuscript(f"Preregistration: {study.title}", [*blocks, *references(blocks, Heading("References"))])
+
+
+def _blocks(voice: Voice) -> Iterator[Block]:
+    study = voice.study
+    yield Heading("1. Data collection")
+    yield gap("whether any data have been collected for this study already")
+    yield Heading("2. Hypothesis")
+    yield gap("the main question, and why it is asked")
+    if predictions := list(_predictions(voice)):
+        yield Bullets(predictions)
+    yield Heading("3. Dependent variables")
+    yield analysis.outcomes(voice)
+    yield "The wording and scale of each measure are under “Materials” below."
+    yield Heading("4. Conditions")
+    yield design(voice)
+    yield from procedure(voice)
+    yield Heading("5. Analyses")
+    yield from analysis.primary_tests(voice)
+    yield Heading("6. Outliers and exclusions")
+    yield from analysis.exclusions(voice)
+    yield gap("any other reason for which you will exclude someone, or that there is none")
+    yield Heading("7. Sample size")
+    yield f"{_sample_size(study)} {recruitment(voice)}"
+    yield gap(
+        "why this many, such as the effect size and power; who is eligible; and when you will stop if too few come"
+    )
+    yield Heading("8. Other")
+    yield from analysis.further_tests(voice)
+    yield f"Ethics approval: {filled_in(study.ethics, 'the ethics board and its approval number')}"
+    yield f"The design, materials and analysis are fixed in the file {PLAN_FILE}, whose plan has this SHA-256 hash:"
+    yield plan_of(study).hash
+    yield Heading("Materials")
+    yield from materials(voice)
+    yield from (coding(voice, job) for job in study.coding.values() if job.is_of_uploads)
+
+
+def _predictions(voice: Voice) -> Iterator[str]:
+    plan = voice.study.analysis
+    outcomes, contrasts = {each.id: each for each in plan.outcomes}, {each.id: each for each in plan.contrasts}
+    for test in plan.primary:
+        what = analysis.contrast(voice, contrasts[test.contrast]) if test.contrast else "the mean"
+        yield f"{capital(outcomes[test.outcome].label)}: we expect {what} to be {gap('above or below')} zero."
+
+
+def _sample_size(study: Study) -> str:
+    target, weights = study.recruitment.target, [condition.weight for condition in study.conditions]
+    each = ""
+    if len(weights) > 1 and len(set(weights)) == 1:
+        each = f", or {'about ' * bool(target % len(weights))}{round(target / len(weights)):,} in each condition"
+    return f"The target is {target:,} participants who finish{' wave 1' * bool(study.waves)}{each}, before exclusions."

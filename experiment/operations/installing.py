@@ -1,0 +1,95 @@
+"""Storing a study file in a data folder, as its first study or as a new version of it."""
+
+import hashlib
+import secrets
+from dataclasses import replace
+from pathlib import Path
+
+from flask import g
+from sqlalchemy import delete, select
+
+from experiment.common.clock import now
+from experiment.design.changes import differences
+from experiment.design.current import current_study
+from experiment.design.loading import StudyFile, hash_on_disk, own_texts
+from experiment.spec import Study, StudyError
+from experiment.storage.coding_models import Item
+from experiment.storage.database import db, writing
+from experiment.storage.events import log_action
+from experiment.storage.models import Deck, Participant, Site, StudyVersion
+from experiment.storage.site import SITE_ID, installed, is_set_up, site
+from experiment.storage.store import file_store, upload_folder
+
+
+def is_installed(path: Path) -> bool:
+    """Whether that file is the stored study, which is then not checked again."""
+    return hash_on_disk(path, installed().pictures) == installed().hash
+
+
+def install(file: StudyFile) -> None:
+    """Make this the study. Once anyone has been randomised, a change of design raises StudyError."""
+    pictures = {name: f"study/{hashlib.sha256(data).hexdigest()}.jpg" for name, data in file.pictures.items()}
+    with writing():
+        if not is_set_up():
+            db.session.add(
+                Site(
+                    id=SITE_ID,
+                    version_id=_add_version(file, pictures, []),
+                    target=file.study.recruitment.target,
+                    seed=secrets.token_hex(16),
+                    hash_key=secrets.token_hex(32),
+                )
+            )
+        elif installed().hash != file.hash:
+            _replace(site(lock=True), file, pictures)
+    g.pop("site", None)
+
+
+def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
+    old = installed()
+    # A text that neither version sets keeps the default that the study began with.
+    set_by_either = own_texts(old.source) | own_texts(file.source)
+    kept = {
+        key: words for key, words in old.resolved["text"].items() if key in file.resolved["text"].keys() - set_by_either
+    }
+    file = replace(file, resolved=file.resolved | {"text": file.resolved["text"] | kept})
+    changes = differences(old.resolved, file.resolved, old.pictures, pictures)
+    if design := [change.as_mistake() for change in changes if change.is_design]:
+        if row.randomised:
+            raise StudyError(
+                design,
+                "This data folder already has participants, so the study's design cannot change. "
+                "Undo these changes, use a new data folder (BIASLAB_DATA), or, if they were only your own tests, "
+                "discard them in the console:",
+            )
+        _refuse_to_change_started_jobs(current_study(), file.study)
+        for pseudonym in db.session.scalars(select(Participant.pseudonym).where(Participant.preview)):
+            file_store().delete(upload_folder(pseudonym))
+        db.session.execute(delete(Participant).where(Participant.preview))
+        db.session.execute(delete(Deck))
+    if file.study.recruitment.target != current_study().recruitment.target:
+        row.target = file.study.recruitment.target
+    row.version_id = _add_version(file, pictures, [str(change) for change in changes])
+    log_action(f"Changed the study file: {', '.join(change.key for change in changes) or 'comments or layout only'}")
+
+
+def _refuse_to_change_started_jobs(old: Study, new: Study) -> None:
+    """Faces and categories can be labelled before anyone takes part, and a label means what its job asked."""
+    jobs = [old.coding[name] for name in db.session.scalars(select(Item.job).distinct())]
+    keys = {*(("coding", job.id) for job in jobs), *(("questions", key) for job in jobs for key in job.questions)}
+    changes = differences(old.model_dump(mode="json"), new.model_dump(mode="json"), {}, {})
+    if refused := [change.as_mistake() for change in changes if change.is_design and change.path[:2] in keys]:
+        raise StudyError(refused, "These coding jobs already have items, so they cannot change. Add a new job instead:")
+
+
+def _add_version(file: StudyFile, pictures: dict[str, str], changes: list[str]) -> int:
+    # Participants wait meanwhile, and a study that has any cannot get new pictures.
+    stored = set(installed().pictures.values()) if is_set_up() else set()
+    for name, key in pictures.items():
+        if key not in stored:
+            file_store().put(key, file.pictures[name])
+    version = StudyVersion(hash=file.hash, source=file.source, pictures=pictures, changes=changes, installed_at=now())
+    version.resolved = file.resolved
+    db.session.add(version)
+    db.session.flush()
+    return version.id

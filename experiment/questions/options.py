@@ -1,0 +1,28 @@
+"""What the questions with options have in common."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from pydantic import Field
+
+from experiment.common.refusals import BadAnswer
+from experiment.spec.mistakes import Key
+from experiment.spec.parts import WordList
+from experiment.spec.question import Question, clean_text
+
+
+class WithOptions(Question):
+    is_public: ClassVar[bool] = True
+
+    options: WordList = Field(min_length=2)
+    """The answers to choose from."""
+
+    @property
+    def texts(self) -> Iterable[tuple[Key, str]]:
+        return [*super().texts, *((("options",), option) for option in self.options)]
+
+    def parse(self, raw: str, language: str) -> str:
+        option = clean_text(raw)
+        if option not in self.options:
+            raise BadAnswer("error_unanswered")
+        return option

@@ -1,0 +1,118 @@
+"""The `[analysis]` table: what is tested and who is left out, fixed before launch."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+
+from experiment.spec import limits
+from experiment.spec.parts import Count, Id, Ids, Number, OneOrMore, Positive, Section, When, WordList, Words
+
+Algorithm = Literal["d1", "d2", "d3", "d4", "d5", "d6"]
+Share = Annotated[float, Field(strict=True, gt=0, le=1)]
+
+
+class Outcome(Section):
+    """A number for each participant that the report describes and tests."""
+
+    id: Id
+    """Its name in `primary` and in results.csv."""
+    label: Words
+    """Its name in the report."""
+    measure: Words
+    """A numeric measure, as STEP.NAME."""
+    wave: Count = 1
+    """The wave that it is taken from."""
+    absolute: bool = False
+    """Whether its absolute value is taken, before the mean over rounds."""
+    equivalence_bound: Positive | None = None
+    """The smallest difference that would matter, for a test of equivalence."""
+    minus: Words | None = None
+    """A second measure to subtract."""
+    before: Words | None = None
+    """A first-wave measure from before the manipulation, which becomes this outcome's covariate."""
+    against: Number | None = None
+    """What its mean is tested against: by default 0 for a D, a difference or a centred scale, and chance for a pick."""
+
+    @model_serializer(mode="wrap")
+    def _as_registered(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leave out an unset `against`, so that a plan from before that key keeps its hash."""
+        return {key: value for key, value in serialise(self).items() if (key, value) != ("against", None)}
+
+
+class Contrast(Section):
+    """A comparison of two groups, pooled over the other factors."""
+
+    id: Id
+    """Its name in `primary` and in results.csv."""
+    factor: Id
+    """The id of a factor."""
+    first: Annotated[Ids, OneOrMore]
+    """A level, or a list of levels. The difference is first minus second."""
+    second: Annotated[Ids, OneOrMore]
+    """The level or levels to compare with."""
+
+
+class Model(Section):
+    """A regression. Its terms are names, and never a formula that is evaluated."""
+
+    id: Id
+    """Its name in results.csv."""
+    label: Words
+    """Its name in the report."""
+    outcome: Words
+    """A numeric measure."""
+    terms: WordList = Field(min_length=1)
+    """Factors, measures, and their products, written `a:b`."""
+    by_item: bool = False
+    """Whether each item has an intercept of its own."""
+    when: When = Field(default_factory=dict)
+    """The levels whose participants it uses."""
+
+
+class PrimaryTest(Section):
+    """A test that answers the study's question."""
+
+    outcome: Id
+    """The id of an outcome."""
+    contrast: Id | None = None
+    """The id of a contrast. With one condition there is none, and the outcome is tested against its `against`."""
+
+
+class Exclusions(Section):
+    """Rules for leaving people out, beyond the scorer's own, which drops the D of fast responders."""
+
+    max_iat_error_rate: Share | None = None
+    """Above this share of errors, that IAT's D is left out."""
+    min_median_round_seconds: Positive | None = None
+    """Someone whose median round is quicker is left out. A round is all of its pages, in the first wave."""
+    max_failed_checks: Annotated[int, Field(strict=True, ge=0)] | None = None
+    """Someone who failed more checks is left out."""
+    flags: tuple[Id, ...] = ()
+    """Someone with one of these quality flags is left out."""
+
+
+class Analysis(Section):
+    """The plan of the analysis. The report marks everything but the primary tests as exploratory."""
+
+    outcomes: tuple[Outcome, ...] = Field(default=(), max_length=limits.ANALYSES)
+    """What is analysed."""
+    contrasts: tuple[Contrast, ...] = Field(default=(), max_length=limits.ANALYSES)
+    """Which groups are compared."""
+    models: tuple[Model, ...] = Field(default=(), max_length=limits.ANALYSES)
+    """Further regressions."""
+    covariates: WordList = ()
+    """First-wave measures that every contrast is adjusted for."""
+    moderators: WordList = ()
+    """First-wave measures on which an effect may depend."""
+    primary: tuple[PrimaryTest, ...] = Field(default=(), max_length=limits.ANALYSES)
+    """The planned tests."""
+    exclusions: Exclusions = Exclusions()
+    """Who is left out."""
+    baseline: Words | None = None
+    """For the paper's regressions: the condition that the others are compared with."""
+    main: WordList = ()
+    """For the paper's regressions: the conditions that they use. By default, all."""
+    iat_algorithm: Algorithm = "d1"
+    """The scoring algorithm for D."""
+    long_pause_minutes: Positive = 30
+    """Results are also shown without those who paused for longer before the IAT."""

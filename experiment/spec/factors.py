@@ -1,0 +1,79 @@
+"""The `[[factors]]` of a design, and the conditions that come from crossing them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from experiment.spec.mistakes import Mistake, refuse
+from experiment.spec.parts import Count, Id, Section, When, Words, no_repeats
+
+
+class Level(Section):
+    """One level of a factor."""
+
+    id: Id
+    """Its name in `when` and in the export."""
+    label: Words
+    """Its name in the console and the report. Participants never see it."""
+    weight: Count = Field(default=1, le=100)
+    """A weight of 2 gives it twice the people."""
+    values: dict[Id, str] = Field(default_factory=dict)
+    """Texts that fill `{key}` in any text or prompt that these participants see."""
+    authors_name: Words | None = None
+    """Its name in the download that has the layout of the paper's data file."""
+
+
+class Factor(Section):
+    """Something that differs between participants."""
+
+    id: Id
+    """Its name in `when`, in contrasts, and in the export's column `factor_ID`."""
+    label: Words | None = None
+    """Its name in the report."""
+    levels: tuple[Level, ...] = Field(min_length=1)
+    """Each participant is given one of these at random."""
+
+    @model_validator(mode="after")
+    def _levels_match(self) -> Self:
+        no_repeats(level.id for level in self.levels)
+        keys = {key for level in self.levels for key in level.values}
+        refuse(
+            Mistake(("levels", number, "values"), f"it lacks {key}, which another level has")
+            for number, level in enumerate(self.levels)
+            for key in sorted(keys - set(level.values))
+        )
+        return self
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One level of each factor. `levels` gives the level's id by the factor's."""
+
+    id: str
+    label: str
+    weight: int
+    levels: Mapping[str, str]
+    values: Mapping[str, str]
+    authors_name: str
+
+    def matches(self, when: When) -> bool:
+        """Whether the factors in a `when` hold. Its keys about answers are ignored."""
+        return all(self.levels[key] in wanted for key, wanted in when.items() if key in self.levels)
+
+
+def cross(factors: Sequence[Factor]) -> tuple[Condition, ...]:
+    return tuple(
+        Condition(
+            id="-".join(level.id for level in levels) or "all",
+            label=", ".join(level.label for level in levels) or "Everyone",
+            weight=prod(level.weight for level in levels),
+            levels={factor.id: level.id for factor, level in zip(factors, levels, strict=True)},
+            values={key: value for level in levels for key, value in level.values.items()},
+            authors_name=", ".join(level.authors_name or level.label for level in levels) or "Everyone",
+        )
+        for levels in product(*(factor.levels for factor in factors))
+    )

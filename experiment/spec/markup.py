@@ -1,0 +1,90 @@
+"""Turning a study's texts into HTML, and into plain words for quoting.
+
+A page's text is Markdown. In an inline text, such as a prompt or a pool's cell, only emphasis and line breaks count.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
+from markupsafe import Markup, escape
+
+from experiment.spec.wording import fill
+
+# Around marks that are themselves the subject, as in: Leave "___" empty.
+_QUOTES = ('""', "''", "()", "[]", "“”", "‘’", "„“", "«»")
+
+
+def _is_part_of_word(character: str) -> bool:
+    """Letters without case do not count: Chinese and Thai have no spaces, and Korean and Arabic attach small words."""
+    return unicodedata.category(character) in ("Lu", "Ll", "Lt", "Nd") or "\u0300" <= character <= "\u036f"
+
+
+def _emphasis_at_word_boundaries(state: StateInline, silent: bool) -> bool:
+    """Markdown's emphasis, except that stars inside a word or a formula stay stars."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+    may_open = not (after.isspace() or _is_part_of_word(before) or before in ")]}%")
+    may_close = not (before.isspace() or _is_part_of_word(after) or after in "([{")
+    for mark in state.delimiters[known:]:
+        if before + after in _QUOTES:
+            mark.open = mark.close = False
+        elif state.src[start] == "*":
+            mark.open, mark.close = may_open, may_close
+    return True
+
+
+def _escaped_mark(state: StateInline, silent: bool) -> bool:
+    """A backslash keeps a star or an underscore. Any other backslash is text."""
+    if not state.src.startswith(("\\*", "\\_"), state.pos):
+        return False
+    if not silent:
+        state.pending += state.src[state.pos + 1]
+    state.pos += 2
+    return True
+
+
+# No pictures, since the pages load nothing from other sites.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True, "xhtmlOut": False}).disable("image")
+_MARKDOWN.inline.ruler.at("emphasis", _emphasis_at_word_boundaries)
+_INLINE = MarkdownIt("zero", {"breaks": True}).enable(["emphasis", "newline", "escape"])
+_INLINE.inline.ruler.at("emphasis", _emphasis_at_word_boundaries)
+_INLINE.inline.ruler.at("escape", _escaped_mark)
+
+
+@lru_cache(maxsize=512)
+def _markdown(text: str) -> str:
+    # In the address of a link, Markdown has encoded the braces.
+    return re.sub(r"%7B(\w+)%7D", r"{\1}", _MARKDOWN.render(text))
+
+
+@lru_cache(maxsize=4096)
+def _inline(text: str) -> str:
+    return str(_INLINE.renderInline(text))
+
+
+def _filled(html: str, values: Mapping[str, object]) -> Markup:
+    """Values go in after rendering, so that nothing in them is read as Markdown or HTML."""
+    if "{" not in html:
+        return Markup(html)
+    return Markup(fill(html, {name: str(escape(value)).replace("\n", "<br>\n") for name, value in values.items()}))
+
+
+def fill_markdown(text: str, values: Mapping[str, object]) -> Markup:
+    """Return a page's text as HTML, with its placeholders filled."""
+    return _filled(_markdown(text), values)
+
+
+def fill_inline(text: str, values: Mapping[str, object]) -> Markup:
+    """Return an inline text as HTML, with its placeholders filled."""
+    return _filled(_inline(text), values)
+
+
+def plain(text: str) -> str:
+    """Return the words that participants read, on one line and without the marks of emphasis."""
+    return Markup(_inline(text)).striptags()

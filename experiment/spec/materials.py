@@ -1,0 +1,201 @@
+"""A study's materials: its searches, and the lists and pools of stimuli that it reads from its own folder."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any, Literal
+from urllib.parse import quote_plus
+
+from pydantic import Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from experiment.spec import limits
+from experiment.spec.parts import Section, Words
+from iat.tables import Table, TableError, name_key, read_table
+
+Medium = Literal["image", "text"]
+
+_OWN_COLUMNS = ("id", "picture", "alt", "text", "item")
+# An attribute becomes a column of shown.csv, beside these.
+_EXPORTED = ("participant", "condition", "wave", "step", "round", "position", "stimulus", "picked", "simulated")
+
+
+class Engine(Section):
+    """A place where participants search."""
+
+    engine: Words
+    """Its name on the button."""
+    url: str
+    """Its address, with `{query}` where the term goes."""
+    medium: Medium
+    """Whether participants hand in an image or a text."""
+
+    @field_validator("url")
+    @classmethod
+    def _takes_a_query(cls, url: str) -> str:
+        if not url.startswith(("https://", "http://")) or "{query}" not in url:
+            raise ValueError("it must begin with https:// and have {query} where the search term goes")
+        return url
+
+    def link(self, term: str) -> str:
+        return self.url.replace("{query}", quote_plus(term))
+
+
+class ListFile(Section):
+    """A list that is read from a column of a table."""
+
+    file: Words
+    """A CSV or xlsx file in the study's folder."""
+    column: Words = "item"
+    """The column that holds the items."""
+
+
+class Stimulus(Section):
+    """A row of a pool's table."""
+
+    id: str
+    picture: str = ""
+    alt: str = ""
+    text: str = ""
+    item: str = ""
+    attributes: dict[str, str] = Field(default_factory=dict)
+
+    def value_of(self, attribute: str) -> str:
+        """Return the value of an attribute, in the form in which it is compared."""
+        return comparable(self.attributes[attribute] if attribute in self.attributes else getattr(self, attribute))
+
+
+class Pool(Section):
+    """Pictures or texts that `show` steps draw from."""
+
+    file: Words
+    """A CSV or xlsx table with `id`, `picture` (with `alt`) or `text`, perhaps `item`, and any attributes."""
+    rows: SkipJsonSchema[tuple[Stimulus, ...]] = ()
+
+    @property
+    def attributes(self) -> list[str]:
+        return list(self.rows[0].attributes)
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self.rows[0].item)
+
+    @cached_property
+    def by_id(self) -> dict[str, Stimulus]:
+        return {row.id: row for row in self.rows}
+
+    @cached_property
+    def by_item(self) -> dict[str, list[Stimulus]]:
+        groups: dict[str, list[Stimulus]] = {}
+        for row in self.rows:
+            groups.setdefault(fold(row.item), []).append(row)
+        return groups
+
+    def matching(self, where: Mapping[str, str], item: str | None) -> list[str]:
+        """The ids of the rows that have those attributes and, if the pool has items, that item."""
+        wanted = tuple((fold(name), fold(value)) for name, value in where.items())
+        group = fold(item) if item and self.has_items else None
+        if (group, wanted) not in self._matches:
+            rows = self.rows if group is None else self.by_item.get(group, [])
+            found = [row.id for row in rows if all(fold(row.value_of(name)) == value for name, value in wanted)]
+            self._matches[group, wanted] = found
+        return self._matches[group, wanted]
+
+    @cached_property
+    def _matches(self) -> dict[object, list[str]]:
+        """Every round of every participant asks the same again."""
+        return {}
+
+    @cached_property
+    def categories(self) -> list[tuple[str, str]]:
+        """Each attribute with each of its values, unless it has very many."""
+        values = {name: {row.value_of(name) for row in self.rows} - {""} for name in self.attributes}
+        few = {name: found for name, found in values.items() if len(found) <= limits.VALUES_OF_AN_ATTRIBUTE}
+        return [(name, value) for name, found in few.items() for value in sorted(found)]
+
+
+def comparable(value: str) -> str:
+    """Make the same of values that differ only in letter case, width or the number of spaces, and of 45 and 45.0."""
+    words = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", words)
+
+
+def fold(value: str) -> str:
+    """Return a value as a name, with `_` for each space. A study file may write a value either way."""
+    return comparable(value).replace(" ", "_")
+
+
+def path_inside(folder: Path, name: str) -> Path:
+    """Return the file with that name in the study's folder. Raises ValueError if the path leads out of it."""
+    path = Path(os.path.realpath(path_as_written(folder, name)))  # `resolve` raises RuntimeError on a loop of links
+    if not path.is_relative_to(folder.resolve()) or PureWindowsPath(name).drive:
+        raise ValueError("it is outside the study's folder; copy it there, and give its path from there")
+    if PureWindowsPath(name).root:
+        raise ValueError("give its path from the study's folder, so that the folder can be moved to a server")
+    if path.exists() and not path.is_file():
+        raise ValueError("it is not a file")
+    return path
+
+
+def path_as_written(folder: Path, name: str) -> Path:
+    """Windows writes a path with backslashes."""
+    return folder / name.replace("\\", "/")
+
+
+def read_list(folder: Path, source: ListFile, language: str) -> list[str]:
+    items = [cell for cell in _table(folder, source.file, [source.column], language).text(source.column) if cell]
+    if not items:
+        raise TableError(f"{source.file}: the column {source.column!r} is empty")
+    return items
+
+
+def read_pool(folder: Path, name: str, language: str) -> list[dict[str, Any]]:
+    """Return a pool's rows, as Stimulus takes them. Raises ValueError with the row and the cause of a mistake."""
+    table = _table(folder, name, ["id"], language)
+    if not 0 < len(table) <= limits.STIMULI:
+        raise TableError(f"{table.name}: it has {len(table):,} rows, and needs from 1 to {limits.STIMULI:,}")
+    if not (table.has("picture") or table.has("text")):
+        raise TableError(f"{table.name}: it needs a column `picture` or a column `text`")
+    own = {column: table.text(column) for column in _OWN_COLUMNS if table.has(column)}
+    attributes = {fold(column): table.text(column) for column in _attribute_columns(table)}
+    rows: list[dict[str, Any]] = []
+    seen = set()
+    for index in range(len(table)):
+        row = {column: cells[index] for column, cells in own.items()}
+        if not row["id"] or row["id"] in seen:
+            raise table.error(index, "id", f"“{row['id']}” is there more than once" if row["id"] else "it is empty")
+        if not (row.get("picture") or row.get("text")):
+            raise table.error(index, "picture" if "picture" in own else "text", "it is empty")
+        if "item" in own and not row["item"] and any(own["item"]):
+            raise table.error(index, "item", "it is empty, although other rows have an item")
+        seen.add(row["id"])
+        rows.append(row | {"attributes": {column: cells[index] for column, cells in attributes.items()}})
+    return rows
+
+
+def _attribute_columns(table: Table) -> Iterable[str]:
+    seen: dict[str, str] = {}
+    for column in table.header:
+        if column and seen.setdefault(fold(column), column) != column:
+            raise TableError(f"{table.name}: “{seen[fold(column)]}” and “{column}” count as one column; rename one")
+        if name_key(column) in _EXPORTED:
+            raise TableError(f"{table.name}: rename the column “{column}”, since the export has one of that name")
+        if name_key(column) and name_key(column) not in _OWN_COLUMNS:
+            yield column
+
+
+def _table(folder: Path, name: str, columns: list[str], language: str) -> Table:
+    path = path_inside(folder, name)
+    if path.is_file() and path.stat().st_size > limits.TABLE_BYTES:
+        raise TableError(f"{name}: it is larger than {limits.TABLE_BYTES // 2**20} MB")
+    return read_table(
+        path,
+        name=name,
+        expect=columns,
+        known=lambda cell: name_key(cell) in _OWN_COLUMNS,
+        language=language,
+        as_shown=True,
+    )

@@ -1,0 +1,216 @@
+"""What every `[questions.ID]` table has, and what each kind of question declares."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from pydantic.json_schema import SkipJsonSchema
+
+from experiment.common.manuscript.phrases import name
+from experiment.common.refusals import BadAnswer, BadAnswers
+from experiment.common.simulated.mind import Mind
+from experiment.common.simulated.nudges import Nudge
+from experiment.spec.markup import plain
+from experiment.spec.measure import Measure
+from experiment.spec.mistakes import Key, Mistake
+from experiment.spec.parts import Id, Section, Words
+
+MAX_TEXT_CHARACTERS = 20_000
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
+
+# An answer as it is stored: None if declined, a list for a multiple choice, and options by statement for a matrix.
+Value = Any
+
+
+class Part(NamedTuple):
+    """One row of answers.csv."""
+
+    statement: str | None
+    answer: str | None
+    value: float | None
+
+
+class Grid(NamedTuple):
+    """The numbers that can be given as an answer."""
+
+    low: float
+    high: float
+    step: float
+
+
+class Speaker(Protocol):
+    """The tense of a description: `speaker["end/ended"]` is “will end” or “ended”."""
+
+    def __getitem__(self, verb: str) -> str: ...
+
+    def quote(self, text: str) -> str: ...
+
+
+def is_blank(raw: str) -> bool:
+    return all(character.isspace() or character in _INVISIBLE for character in raw)
+
+
+def clean_text(raw: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
+    """Text as it was typed, less the CR that forms add to each line and the NUL that PostgreSQL cannot store."""
+    text = raw.replace("\r\n", "\n").replace("\0", "\ufffd")
+    if len(text) > limit:
+        raise BadAnswer("error_text_long", limit=f"{limit:,}")
+    return text
+
+
+class Question(Section):
+    """A kind overrides what it needs. As it stands, this takes any text, gives no measure, and publishes nothing."""
+
+    # Whether its answers may go into the open data. Anything that people write themselves could name them.
+    is_public: ClassVar[bool] = False
+    # Whether the open data takes it for a fact about the person, such as an age, unless it is an outcome.
+    is_personal: ClassVar[bool] = False
+    # Whether people write the answer in their own words, which the signs of automation then look at.
+    is_free_text: ClassVar[bool] = False
+    # Whether the same answer in every round is a sign of taking no care.
+    is_rating: ClassVar[bool] = False
+
+    id: SkipJsonSchema[Id]
+    kind: str
+    prompt: Words
+    """The question as participants read it."""
+    optional: bool = False
+    """Whether it may be left unanswered."""
+    stable: bool = False
+    """True for something that no manipulation changes, such as age, which can be a covariate even if asked late."""
+
+    @property
+    def field(self) -> str:
+        """The name of its field in a form."""
+        return f"answer_{self.id}"
+
+    @property
+    def fields(self) -> list[str]:
+        """The name of each field that takes an answer of its own."""
+        return [self.field]
+
+    @property
+    def texts(self) -> Iterable[tuple[Key, str]]:
+        """Each of its texts that may have placeholders, with its key."""
+        return [(("prompt",), self.prompt)]
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        """The options, or the ids of the statements, that stand one below the other."""
+        return ()
+
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether each participant gets its entries in an order of their own."""
+        return False
+
+    # What its answers are
+
+    @property
+    def categories(self) -> dict[str, float | None]:
+        """If the answer is chosen from options: each of them, with its number if it has one."""
+        return {}
+
+    @property
+    def grid(self) -> Grid | None:
+        """If the answer is one number: those that it can be."""
+        return None
+
+    @property
+    def is_single(self) -> bool:
+        """Whether an answer is one option, number or text, and so fits one cell of a table."""
+        return True
+
+    def read(self, form: Mapping[str, str], language: str) -> Value:
+        """Take the answer from a form. Raises BadAnswer."""
+        raw = form.get(self.field, "")
+        return self._declined() if is_blank(raw) else self.parse(raw, language)
+
+    def parse(self, raw: str, language: str) -> Value:
+        """Return the answer that a field's text stands for. Raises BadAnswer."""
+        return clean_text(raw)
+
+    def _declined(self) -> Value:
+        if not self.optional:
+            raise BadAnswer("error_unanswered")
+        return None
+
+    # Checks, and steps that depend on an answer
+
+    @property
+    def is_check(self) -> bool:
+        return False
+
+    @property
+    def can_screen_out(self) -> bool:
+        return False
+
+    def fails(self, answer: Value) -> bool:
+        """Whether this is the wrong answer to a check."""
+        return False
+
+    def after(self, answer: Value) -> str | None:
+        """Return what follows from this answer: `on_fail` if it fails a check, and otherwise None."""
+        return None
+
+    def when_mistakes(self, wanted: Iterable[str | float]) -> Iterable[Mistake]:
+        """Name what is wrong with a step's `when` that asks for one of these answers."""
+        return [Mistake((), "only a choice, a slider or a number can decide who gets a step")]
+
+    def passing(self, answers: set[str | float]) -> set[str | float]:
+        """Return those of the answers with which the study goes on."""
+        return {answer for answer in answers if not (self.can_screen_out and self.fails(answer))}
+
+    # The export and the report
+
+    def parts(self, answer: Value) -> Iterable[Part]:
+        """Return an answer's rows of answers.csv."""
+        return [Part(None, answer, None)]
+
+    def score(self, answer: Value) -> float | None:
+        """Return the number that an answer stands for."""
+        values = [part.value for part in self.parts(answer) if part.value is not None]
+        return sum(values) if values else None
+
+    def measured(self, answer: Value) -> float | str | None:
+        """Return the value that an answer gives its measure."""
+        return self.score(answer)
+
+    def measure(self, step_id: str) -> Measure | None:
+        """Declare the measure that it gives in that step, with `_measure`."""
+        return None
+
+    def _measure(self, step_id: str, noun: str = "answer to", **declared: Any) -> Measure:
+        phrase, prompt = f"the {noun} “{name(self.id)}”", plain(self.prompt).replace("{item}", "[item]")
+        return Measure(step_id, self.id, self.meaning, phrase, "answer", question=self.id, prompt=prompt, **declared)
+
+    @property
+    def meaning(self) -> str:
+        """What it asks and how it can be answered, for the codebook."""
+        return f"The answer to “{plain(self.prompt)}”"
+
+    # The Methods and the rehearsal
+
+    def answer_in_words(self, speaker: Speaker) -> str:
+        """Return the end of the Methods' sentence “The answer was …”."""
+        return "free text"
+
+    def further_sentences(self, speaker: Speaker) -> Iterable[str]:
+        """Return what else the Methods say of it."""
+        return ()
+
+    def simulate(self, mind: Mind, item: str | None, nudge: Nudge | None) -> dict[str, str]:
+        """Return the fields of a form that answer it as a person might. `item` is None outside a repeat."""
+        return {self.field: mind.writes}
+
+
+def read_answers(questions: Iterable[Question], form: Mapping[str, str], language: str) -> dict[str, Value]:
+    """Take each question's answer from a form, by its id. Raises BadAnswers with all that is wrong."""
+    answers, errors = {}, {}
+    for question in questions:
+        try:
+            answers[question.id] = question.read(form, language)
+        except BadAnswer as error:
+            errors[question.field] = error
+    if errors:
+        raise BadAnswers(errors)
+    return answers

@@ -1,0 +1,132 @@
+"""What every `[steps.ID]` table has, and the two kinds of step that hold other steps."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from experiment.spec import limits
+from experiment.spec.factors import Condition
+from experiment.spec.mistakes import Mistake, explain, refuse, under
+from experiment.spec.parts import Count, Id, Ids, Section, When, Words
+from experiment.spec.unchecked import build
+
+FIXED_KEYS = {"id", "kind", "variants"}
+
+
+class Step(Section):
+    """The keys of every kind of step. All else that a kind declares is in its `Kind`, in experiment/steps/."""
+
+    # Keys of which a step has only one. A variant that sets one of them removes the others.
+    alternatives: ClassVar[tuple[str, ...]] = ()
+
+    id: SkipJsonSchema[Id]
+    kind: str
+    when: When = Field(default_factory=dict, title="Who gets it")
+    """Who gets this step: `{ FACTOR = ["level"] }`, or by an earlier answer `{ "STEP.QUESTION" = ["Yes"] }`."""
+    variants: tuple[dict[str, Any], ...] = Field(default=(), max_length=limits.VARIANTS)
+    """Tables with a `when` over factors and any of the step's own keys. Each that matches replaces those keys."""
+
+    @property
+    def children(self) -> tuple[str, ...]:
+        """The ids of the steps inside it."""
+        return ()
+
+    @property
+    def asks(self) -> tuple[str, ...]:
+        """The questions on its page."""
+        return ()
+
+    @property
+    def pictures(self) -> Iterable[str]:
+        """The picture files that it names itself."""
+        return ()
+
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether each participant gets its questions in an order of their own."""
+        return False
+
+    def for_condition(self, condition: Condition) -> Self:
+        """Return the step as that condition gets it, with its variants applied."""
+        return self.varied(variant for variant in self.variants if condition.matches(variant["when"]))
+
+    def clashes(self) -> list[Mistake]:
+        """Mistakes that come from several variants together, each of which is right alone."""
+        try:
+            type(self).model_validate(self.model_dump(exclude={"variants"}))
+        except ValidationError as error:
+            return explain(error)
+        return []
+
+    def varied(self, variants: Iterable[dict[str, Any]]) -> Self:
+        changes = {key: value for variant in variants for key, value in self._keys_of(variant).items()}
+        fields = type(self).model_fields
+        return self.model_copy(update={key: build(fields[key].annotation, value) for key, value in changes.items()})
+
+    def _keys_of(self, variant: dict[str, Any]) -> dict[str, Any]:
+        removed = dict.fromkeys(self.alternatives if variant.keys() & self.alternatives else ())
+        return removed | {key: value for key, value in variant.items() if key != "when"}
+
+    @model_validator(mode="after")
+    def _check_variants(self) -> Self:
+        """Validate each variant as a whole step, and keep its keys in their checked form."""
+        checked, mistakes = [], list[Mistake]()
+        for number, variant in enumerate(self.variants):
+            found = [Mistake((key,), "a variant cannot change it") for key in variant.keys() & FIXED_KEYS]
+            if not variant.get("when"):
+                found.append(Mistake(("when",), "it is missing"))
+            try:
+                own = self.model_dump(exclude={"variants"}) | self._keys_of(variant) | {"when": variant.get("when", {})}
+                checked.append(type(self).model_validate(own).model_dump(mode="json", include=set(variant)))
+            except ValidationError as error:
+                found += explain(error)
+            mistakes += under(("variants", number), found)
+        refuse(mistakes)
+        return self.model_copy(update={"variants": tuple(checked)}) if checked else self
+
+
+class PageStep(Step):
+    """A step that participants see as one or more pages."""
+
+    title: Words | None = None
+    """The page's heading. By default it says which round this is, or is a plain word for the kind of step."""
+
+
+class TextStep(PageStep):
+    """A step whose page may begin with a text."""
+
+    text: Words | None = None
+    """Markdown that stands at the top of the page."""
+
+
+class _Holder(Step):
+    steps: Ids
+    """The ids of the steps inside it."""
+
+    @property
+    def children(self) -> tuple[str, ...]:
+        return self.steps
+
+
+class Repeat(_Holder):
+    """Does its steps once for each item, which their texts name as `{item}`."""
+
+    kind: Literal["repeat"]
+    over: Id = Field(title="List of items")
+    """The id of a list."""
+    rounds: Count | None = None
+    """How many of its items each participant is dealt. By default, all of them."""
+
+    def count(self, lists: Mapping[str, Sequence[str]]) -> int:
+        """Return the number of its rounds, given the study's lists."""
+        return self.rounds or len(lists[self.over])
+
+
+class Order(_Holder):
+    """Does its steps in an order that is dealt within the condition."""
+
+    kind: Literal["order"]
+    order: Literal["counterbalanced", "random"] = "counterbalanced"
+    """`counterbalanced` uses each order equally often (of over four steps, those of a balanced Latin square)."""

@@ -1,0 +1,209 @@
+"""A whole study, as typed data."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from typing import Annotated, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from experiment.spec import limits
+from experiment.spec.analysis import Analysis
+from experiment.spec.coding import CodingJob
+from experiment.spec.factors import Condition, Factor, cross
+from experiment.spec.masks import Unmasker
+from experiment.spec.materials import Engine, Pool
+from experiment.spec.mistakes import Key, Mistake, undefined
+from experiment.spec.parts import Count, Id, Ids, Money, Number, Positive, Section, When, WordList, Words, with_ids
+from experiment.spec.question import Question
+from experiment.spec.recruitment import Recruitment, fill_url
+from experiment.spec.step import Step
+from experiment.spec.timeline import Timelines
+from experiment.spec.wording import fill
+
+AStep = TypeVar("AStep", bound=Step)
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+# A study as it is stored: with every default filled in, and its tables read.
+Resolved = dict[str, Any]
+
+
+class Wave(Section):
+    """A later sitting, for those who finished the one before. The first of these is wave 2."""
+
+    opens_hours: Annotated[Number, Field(ge=0)] = 72
+    """When it opens, counted from finishing the wave before."""
+    closes_hours: Positive = Field(default=120, le=100_000)
+    """When it can no longer be started."""
+    minutes: Count = 5
+    """How long it takes."""
+    reward: Money = 0
+    """What it pays."""
+    timeline: Ids
+    """The ids of its steps, in order."""
+    code: Words
+    """Its completion code."""
+    return_url: Words | None = None
+    """Where its closing page leads, with `{code}` and `{id}`. SONA needs it; by default it is the recruiter's."""
+
+    @model_validator(mode="after")
+    def _opens_first(self) -> Self:
+        if self.opens_hours >= self.closes_hours:
+            raise ValueError("opens_hours must be less than closes_hours")
+        return self
+
+    @property
+    def hours(self) -> dict[str, str]:
+        """The placeholders of the texts about its window."""
+        return {"opens": f"{self.opens_hours:g}", "closes": f"{self.closes_hours:g}"}
+
+
+class Study(Section):
+    """A study file in format 2."""
+
+    title: Words
+    """Participants see it, so it must not give the hypothesis away."""
+    language: str = Field(default="en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]+)*$")
+    """The language of the texts, such as `de` or `pt-BR`. It also decides how typed numbers are read."""
+    direction: Literal["ltr", "rtl"] = "ltr"
+    """`rtl` for a script that runs from right to left."""
+    contact: Words
+    """Whom participants can write to. It stands on every page."""
+    ethics: Words
+    """The ethics board and its approval, for `{ethics}`."""
+    assignment: Literal["blocks", "refill"] = "blocks"
+    """`blocks` deals conditions in permuted blocks; `refill` to those with the fewest finished or active people."""
+    recruitment: Recruitment
+    """Where participants come from."""
+    searches: dict[Id, Engine] = Field(default_factory=dict)
+    """Where participants search."""
+    format: Literal[2]
+    """The format of this file."""
+    timeline: Ids
+    """The ids of the first wave's steps, in order. Consent, the device check and the closing page are not listed."""
+    factors: tuple[Factor, ...] = Field(default=(), max_length=limits.FACTORS)
+    """What differs between participants. The conditions are all the crossings of the factors' levels."""
+    lists: dict[Id, Annotated[WordList, Field(min_length=1, max_length=limits.ITEMS_IN_A_LIST)]] = Field(
+        default_factory=dict
+    )
+    """Named lists of items: `jobs = ["nurse", "pilot"]`, or `jobs = { file = "jobs.csv", column = "item" }`."""
+    stimuli: dict[Id, Pool] = Field(default_factory=dict)
+    """Pools of pictures or texts."""
+    waves: tuple[Wave, ...] = Field(default=(), max_length=limits.WAVES - 1)
+    """Later waves."""
+    steps: dict[Id, Step] = Field(max_length=limits.STEPS)
+    """The steps that timelines are made of."""
+    questions: dict[Id, Question] = Field(default_factory=dict, max_length=limits.QUESTIONS)
+    """The questions that steps and coding jobs ask."""
+    coding: Annotated[dict[Id, CodingJob], BeforeValidator(with_ids)] = Field(default_factory=dict)
+    """Jobs for coders."""
+    analysis: Analysis = Analysis()
+    """The plan of the analysis."""
+    text: dict[str, Words]
+    """`consent` and `debrief` in Markdown, and any other text of the pages that you wish to change."""
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return cross(self.factors)
+
+    @cached_property
+    def _conditions_by_id(self) -> dict[str, Condition]:
+        return {condition.id: condition for condition in self.conditions}
+
+    def condition(self, condition_id: str) -> Condition:
+        return self._conditions_by_id[condition_id]
+
+    @cached_property
+    def timelines(self) -> Timelines:
+        return Timelines(
+            self.conditions, [self.timeline, *(wave.timeline for wave in self.waves)], self.steps, self.lists
+        )
+
+    @cached_property
+    def unmask(self) -> Unmasker:
+        names = (
+            name for key, each in self.questions.items() for field in each.fields for name in (key, *field.split("."))
+        )
+        return Unmasker([*self.steps, *names])
+
+    @property
+    def wave_count(self) -> int:
+        return len(self.waves) + 1
+
+    def wave(self, number: int) -> Wave | None:
+        """Return the later wave with that number, or None for the first wave and past the last."""
+        return self.waves[number - 2] if 2 <= number <= self.wave_count else None
+
+    def steps_like(self, kind: type[AStep]) -> dict[str, AStep]:
+        return {key: step for key, step in self.steps.items() if isinstance(step, kind)}
+
+    def versions_of(self, step: AStep) -> list[AStep]:
+        """The step as it is written, and as each of its variants changes it."""
+        return [step, *(step.varied([variant]) for variant in step.variants)]
+
+    @cached_property
+    def pictures(self) -> list[str]:
+        """The file of every picture that the study shows."""
+        of_steps = [name for step in self.steps.values() for each in self.versions_of(step) for name in each.pictures]
+        of_pools = [row.picture for pool in self.stimuli.values() for row in pool.rows if row.picture]
+        return list(dict.fromkeys(of_steps + of_pools))
+
+    def is_asked_twice(self, question_id: str) -> bool:
+        """Whether more than one step asks that question."""
+        return len({each.step.id for each in self.timelines.distinct() if question_id in each.step.asks}) > 1
+
+    def level_mistakes(self, path: Key, when: When) -> Iterator[Mistake]:
+        """Name the factors and levels in a `when` that the study does not have."""
+        levels = {factor.id: [level.id for level in factor.levels] for factor in self.factors}
+        yield from undefined(path, when, levels)
+        for factor in when.keys() & levels:
+            yield from undefined((*path, factor), when[factor], levels[factor])
+
+    @cached_property
+    def shared_values(self) -> dict[str, object]:
+        """The placeholders that any text may use. `pay` and `second_part` are whole sentences, or empty.
+
+        A level's values are given for all levels at once, for the pages on which the participant is not known.
+        """
+        values: dict[str, object] = {
+            key: " / ".join(dict.fromkeys(level.values[key] for level in factor.levels))
+            for factor in self.factors
+            for key in factor.levels[0].values
+        }
+        values |= {"contact": self.contact, "ethics": self.ethics, "minutes": self.recruitment.minutes}
+        values["recruiter"] = self.recruitment.platform.name
+        if rounds := sorted({count for each in self.conditions if (count := self.timelines.first_rounds(each.id))}):
+            values["rounds"] = rounds[0] if len(rounds) == 1 else f"{rounds[0]}–{rounds[-1]}"
+
+        def sentence(key: str, **own: object) -> str:
+            return fill(self.text[key], values | own)
+
+        amount, later = self.recruitment.amount, []
+        for number, wave in enumerate(self.waves, 2):
+            key = "second_part" if len(self.waves) == 1 else "later_part"
+            later.append(sentence(f"{key}_note", minutes=wave.minutes, part=number, **wave.hours))
+            if wave.reward:
+                later.append(sentence(f"{key}_pay_note", reward=amount(wave.reward), part=number))
+        pay = sentence("pay_note", reward=amount(self.recruitment.reward)) if self.recruitment.reward else ""
+        return values | {"pay": pay, "second_part": " ".join(later)}
+
+    def completion(self, wave: int, recruiter_id: str) -> tuple[str, str | None]:
+        """The completion code of a wave, and the address that takes it back to the recruiter."""
+        if later := self.wave(wave):
+            url = later.return_url or self.recruitment.platform.return_url
+            return later.code, fill_url(url, later.code, recruiter_id)
+        return self.recruitment.ending("finished", recruiter_id)
+
+
+def per_study(
+    work: Callable[Concatenate[Study, _Arguments], _Result],
+) -> Callable[Concatenate[Study, _Arguments], _Result]:
+    """Keep a function's results with the study that they were worked out from, which never changes."""
+
+    @wraps(work)
+    def remembered(study: Study, /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        results: dict[object, _Result] = vars(study).setdefault("_results", {})
+        if (key := (work, arguments, *options.items())) not in results:
+            results[key] = work(study, *arguments, **options)
+        return results[key]
+
+    return remembered

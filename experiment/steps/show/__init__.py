@@ -1,0 +1,200 @@
+"""Pictures in a grid or texts in a list, drawn from a pool. The participant may pick one, and answer questions."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from experiment.common.manuscript.blocks import Entry, gap
+from experiment.common.manuscript.phrases import capital as capital
+from experiment.common.manuscript.phrases import counted, listed, name
+from experiment.common.manuscript.phrases import figure as figure
+from experiment.common.refusals import BadAnswer, BadAnswers
+from experiment.spec import Study
+from experiment.spec import limits as limits
+from experiment.spec.materials import Stimulus
+from experiment.spec.measure import Measure
+from experiment.spec.mistakes import Key as Key
+from experiment.spec.mistakes import Mistake
+from experiment.spec.mistakes import undefined as undefined
+from experiment.spec.parts import Count as Count
+from experiment.spec.parts import Id as Id
+from experiment.spec.parts import Ids as Ids
+from experiment.spec.parts import Seconds as Seconds
+from experiment.spec.parts import Section as Section
+from experiment.spec.parts import Words as Words
+from experiment.spec.step import PageStep as PageStep
+from experiment.spec.step import TextStep as TextStep
+from experiment.spec.timeline import Placed
+from experiment.spec.voice import Voice
+from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Measured, References, Reply, Texts
+from experiment.steps.page import Page, Turn
+from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.show import draws
+from experiment.steps.show.keys import Show
+from experiment.steps.show.picks import chance, picks_of
+from experiment.storage.models import Answer
+from experiment.storage.site import installed
+from experiment.storage.tidy import Column, Table, simulated_column
+
+_SECONDS_A_STIMULUS = 1
+
+
+class _Shown(NamedTuple):
+    record: Record
+    page: Answer
+    position: int
+    stimulus: Stimulus
+    picked: bool | None
+
+
+class ShowKind(Kind[Show]):
+    keys = Show
+    template = "show"
+    heading = "show_title"
+
+    def references(self, study: Study, step: Show) -> References:
+        return [*super().references(study, step), ("stimuli", [step.stimuli], study.stimuli)]
+
+    def texts(self, study: Study, step: Show) -> Texts:
+        rows = (row for row in study.stimuli[step.stimuli].rows if "{" in row.text + row.alt)
+        return [*super().texts(study, step), *((("stimuli", row.id), row.text + row.alt) for row in rows)]
+
+    def mistakes(self, study: Study, step: Show, placed: Placed) -> Iterable[Mistake]:
+        return draws.mistakes(study, step, placed)
+
+    def cautions(self, study: Study) -> Iterable[Mistake]:
+        return [*draws.undrawn(study), *draws.shown_again(study)]
+
+    def summary(self, study: Study, step: Show) -> str:
+        drawn = " + ".join(" ".join([str(draw.count), *draw.where.values()]) for draw in step.draw) or "all"
+        parts = [f"{drawn} from {step.stimuli}", "a pick" * step.pick, super().summary(study, step)]
+        return "; ".join(filter(None, parts))
+
+    def seconds(self, study: Study, page: Page[Show]) -> float:
+        rows = study.stimuli[page.step.stimuli].rows
+        count = sum(count for _, count in page.step.needs(study.stimuli[page.step.stimuli], page.item))
+        words = sum(len(row.text.split()) for row in rows) / len(rows)
+        return super().seconds(study, page) + count * (_SECONDS_A_STIMULUS + words / 3.5)
+
+    def deals(self, study: Study, page: Page[Show]) -> Iterable[Deal]:
+        step = page.step
+        needs = step.needs(study.stimuli[step.stimuli], page.item)
+        yield Deal(_hand(step, page.wave, page.round), needs, pile=step.stimuli if step.draw else None)
+        yield from super().deals(study, page)
+
+    def view(self, turn: Turn[Show]) -> dict[str, Any]:
+        return {"stimuli": _stimuli(turn), "picks": turn.step.pick and not turn.page.retry}
+
+    def picture(self, turn: Turn[Show], number: int) -> str | None:
+        stimuli = dict(enumerate(_stimuli(turn), 1))
+        return installed().pictures.get(stimuli[number].picture) if number in stimuli else None
+
+    def read(self, turn: Turn[Show], form: Form, files: Files) -> Reply:
+        if not turn.step.pick or turn.page.retry:
+            return super().read(turn, form, files)
+        picked = {str(position): each.id for position, each in enumerate(_stimuli(turn), 1)}.get(form.get("pick", ""))
+        errors = {} if picked else {"pick": BadAnswer("error_pick")}
+        try:
+            reply = super().read(turn, form, files)
+        except BadAnswers as refusal:
+            raise BadAnswers(errors | refusal.errors) from None
+        if errors:
+            raise BadAnswers(errors)
+        return replace(reply, picked=picked)
+
+    def measures(self, study: Study, step: Show) -> Iterable[Measure]:
+        own = set(study.stimuli[step.stimuli].categories) if step.pick else ()
+        return [each.measure for each in picks_of(study, step.id).values() if (each.attribute, each.value) in own]
+
+    def neutral(self, study: Study, measure: Measure, wave: int) -> float | None:
+        return chance(study, measure, wave) if measure.source == "pick" else measure.neutral
+
+    def measure(self, study: Study, step: Show, record: Record, wave: int) -> Iterable[Measured]:
+        pool = study.stimuli[step.stimuli]
+        # A value that only another condition's pool has was not picked here, which is 0 and not missing.
+        picks = {key: each for key, each in picks_of(study, step.id).items() if each.attribute in pool.attributes}
+        for row in record.answers:
+            if (row.wave, row.step) == (wave, step.id) and row.picked:
+                for key, (attribute, value, _) in picks.items():
+                    yield key, int(pool.by_id[row.picked].value_of(attribute) == value)
+
+    def tables(self, study: Study) -> Iterable[Table[Any]]:
+        columns: list[Column[_Shown]] = [
+            *place_columns(),
+            Column("position", "integer", "Its place on the page, from 1, in reading order.", lambda row: row.position),
+            Column("stimulus", "string", "Its `id` in the pool's table.", lambda row: row.stimulus.id),
+            Column("picked", "boolean", "Empty on a page without a pick.", lambda row: row.picked),
+            *map(_attribute, dict.fromkeys(name for pool in study.stimuli.values() for name in pool.attributes)),
+            simulated_column(),
+        ]
+        meaning = "A row for each stimulus on each page that was saved."
+        key = ("participant", "wave", "step", "round", "position")
+        return [Table("shown", meaning, key, columns, PerRecord(lambda record: _shown(study, record)))]
+
+    def sentences(self, voice: Voice, step: Show, placed: Placed) -> Iterable[str]:
+        pool = voice.study.stimuli[step.stimuli]
+        noun = "picture" if pool.rows[0].picture else "text"
+        what = counted(sum(draw.count for draw in step.draw), noun) if step.draw else f"the {noun}s"
+        own = " of the item" * bool(placed.repeat and pool.has_items)
+        actions = [f"{voice['see/saw']} {what}{own} from the pool “{name(step.stimuli)}”, in random positions"]
+        actions += [f"{voice['pick/picked']} one"] * step.pick + ([voice.answered(placed)] if step.asks else [])
+        yield f"they {', and '.join(actions)}"
+        having = (listed(f"{name(key)} “{value}”" for key, value in draw.where.items()) for draw in step.draw)
+        parts = (f"{draw.count} with {each or 'any attributes'}" for draw, each in zip(step.draw, having, strict=True))
+        yield f"there {voice.were} {listed(parts)}" if any(draw.where for draw in step.draw) else ""
+
+    def materials(self, voice: Voice, step: Show) -> Iterable[Entry]:
+        return [Entry(f"Pool “{name(step.stimuli)}”", _pool_in_words(voice, step.stimuli))]
+
+    def simulate(self, actor: Actor, step: Show, number: int) -> None:
+        actor.think(10)
+        choices = int(actor.shown.get("choices", 0))
+        self.send_answers(actor, **({"pick": str(_simulated_pick(actor, step, choices) + 1)} if choices else {}))
+
+
+def _pool_in_words(voice: Voice, key: str) -> str:
+    pool = voice.study.stimuli[key]
+    size = counted(len(pool.rows), "picture" if pool.rows[0].picture else "text")
+    size += f" for {counted(len(pool.by_item), 'item')}" * pool.has_items
+    sentences = [f"It {voice['hold/held']} {size}."]
+    for attribute in dict.fromkeys(attribute for attribute, _ in pool.categories):
+        counts = Counter(row.attributes[attribute] for row in pool.rows if row.attributes[attribute])
+        sentences.append(
+            f"By {name(attribute)}, {listed(f'{n:,} {voice.were} “{each}”' for each, n in counts.items())}."
+        )
+    return " ".join([*sentences, gap("where the stimuli come from, and how they were chosen")])
+
+
+def _simulated_pick(actor: Actor, step: Show, choices: int) -> int:
+    place, name = actor.mind.rng.randrange(choices), actor.page_name
+    for pool in (actor.study.stimuli[each.stimuli] for each in actor.study.versions_of(step)):
+        hand = actor.mind.hands.get(_hand(step, name.wave, name.number), [])
+        picks = picks_of(actor.study, step.id) if hand and set(hand) <= pool.by_id.keys() else {}
+        for key, (attribute, value, _) in picks.items():
+            if attribute in pool.attributes and (nudge := actor.nudge(key)):
+                matches = [float(pool.by_id[card].value_of(attribute) == value) for card in hand]
+                return nudge.move(place, actor.mind.rng.sample(range(choices), choices), matches.__getitem__)
+    return place
+
+
+def _hand(step: Show, wave: int, round_number: int) -> str:
+    return f"stimuli:{step.id}:{wave}/{round_number}"
+
+
+def _stimuli(turn: Turn[Show]) -> list[Stimulus]:
+    pool = turn.study.stimuli[turn.step.stimuli]
+    return [pool.by_id[card] for card in turn.hand(_hand(turn.step, turn.page.wave, turn.page.round))]
+
+
+def _attribute(name: str) -> Column[_Shown]:
+    return Column(name, "string", "An attribute from the pool's table.", lambda row: row.stimulus.attributes.get(name))
+
+
+def _shown(study: Study, record: Record) -> Iterator[_Shown]:
+    for row in record.answers if study.stimuli else ():
+        step = record.step_of(study, row)
+        if isinstance(step, Show) and row.attempt == 1:
+            for position, card in enumerate(record.participant.dealt[_hand(step, row.wave, row.round)], 1):
+                stimulus = study.stimuli[step.stimuli].by_id[card]
+                yield _Shown(record, row, position, stimulus, card == row.picked if step.pick else None)

@@ -1,1 +1,0 @@
-"""Study files in format 1, which describes one design. They are checked by its rules, and translated to format 2."""

@@ -25,7 +25,7 @@ def write_every_kind(folder):
     table = folder / "grid" / "portraits.csv"
     table.write_text("".join(table.read_text().splitlines(keepends=True)[:4]))
     steps = battery["steps"] | {key: age["steps"][key] for key in ("find", "describe")}
-    steps["full"] |= {"blocks": SHORT["iat.blocks"]}
+    steps["full"] |= {"blocks": SHORT["steps.iat.blocks"]}
     steps["rounds"] = {"kind": "repeat", "over": "jobs", "steps": ["look", "find", "describe"]}
     steps["look"] = {"kind": "show", "stimuli": "portraits", "draw": [{"count": 2}], "pick": True}
     return write_timeline(

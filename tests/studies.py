@@ -1,4 +1,4 @@
-"""Study files for tests: the paper's study in format 1, the bundled examples, and small timelines."""
+"""Study files for tests: the paper's study cut short, the other bundled examples, and small timelines."""
 
 import shutil
 import tomllib
@@ -12,20 +12,24 @@ FORMAT_1 = Path(__file__).parent / "files" / "format1"
 IAT = {"kind": "iat"} | {
     name: {"label": name, "words": [f"{name}1"]} for name in ("target_a", "target_b", "attribute_a", "attribute_b")
 }
-SHORT = {"rounds": 2, "iat.blocks": [2, 2, 4, 4, 2, 4, 4], "iat.pause_ms": 20}
+SHORT = {"steps.rounds.rounds": 2, "steps.iat.blocks": [2, 2, 4, 4, 2, 4, 4], "steps.iat.pause_ms": 20}
 FILLED_IN = {
     "contact": "the test team",
     "ethics": "none needed for a test",
-    **{
-        f"recruitment.codes.{name}": f"CODE-{name}"
-        for name in ("finished", "declined", "wrong_device", "closed", "follow_up")
-    },
+    "waves.0.code": "CODE-follow_up",
+    **{f"recruitment.codes.{name}": f"CODE-{name}" for name in ("finished", "declined", "wrong_device", "closed")},
+}
+ROUNDS_ONLY = {
+    "timeline": ["instructions", "rounds"],
+    **dict.fromkeys(
+        ("waves", "steps.iat", "steps.demographics", "questions.age", "questions.sex", "questions.ethnicity")
+    ),
 }
 
 
-def study_source(changes=None, base="gender"):
-    """`changes` maps dotted keys, with list places from 0, to new values. None removes a key."""
-    return changed((FORMAT_1 / f"{base}.toml").read_text(encoding="utf-8"), changes)
+def study_source(changes=None):
+    """The paper's study. `changes` maps dotted keys, with list places from 0, to new values. None removes a key."""
+    return changed(bundled_path().read_text(encoding="utf-8"), changes)
 
 
 def changed(source, changes):
@@ -49,13 +53,33 @@ def write_study(folder, changes=None):
     return path
 
 
-def only(search):
-    """Changes that leave one condition, which uses that search."""
-    return {"conditions": [{"id": "only", "label": "Only", "searches": [search]}], "analysis": {"baseline": "only"}}
+def only(*searches):
+    """Changes that leave one condition, which uses those searches. With none, its rounds have only the rating."""
+    changes = {"factors.0.levels": [{"id": "only", "label": "Only"}], "analysis": {"baseline": "only"}}
+    changes |= {"lists.control_terms": None}
+    if searches:
+        changes |= {"steps.upload.searches": list(searches), "steps.upload.variants": None}
+    else:
+        changes |= {"steps.upload": None, "steps.rounds.steps": ["rating"]}
+    for job, question, engines in ("images", "seen_gender", {"images"}), ("texts", "stated_gender", {"news", "web"}):
+        if engines & set(searches):
+            changes |= {f"coding.{job}.when.condition": ["only"]}
+        else:
+            changes |= {f"coding.{job}": None, f"questions.{question}": None}
+    return changes
+
+
+def sona(finished, follow_up):
+    """Changes that recruit through SONA, with these addresses to return to."""
+    return {
+        "recruitment.recruiter": "sona",
+        "recruitment.return_urls": {"finished": finished},
+        "waves.0.return_url": follow_up,
+    }
 
 
 def write_example(folder, name, changes=None):
-    """A bundled study in format 2, with its tables and pictures, and its placeholders filled in."""
+    """A bundled study, with its tables and pictures, and its placeholders filled in."""
     shutil.copytree(bundled_path(name).parent, folder / name, dirs_exist_ok=True)
     path = folder / name / "study.toml"
     path.write_text(changed(path.read_text(encoding="utf-8").replace("FILL-IN", "CODE"), changes), encoding="utf-8")
@@ -63,7 +87,7 @@ def write_example(folder, name, changes=None):
 
 
 def timeline_source(**keys):
-    """A study in format 2 with these keys, and the least else. Without a timeline, it has all its steps in order."""
+    """A study with these keys, and the least else. Without a timeline, it has all its steps in order."""
     endings = ("finished", "declined", "wrong_device", "closed", "screened_out")
     recruitment = {"recruiter": "prolific", "target": 100, "minutes": 5, "reward": 1}
     least = {

@@ -107,7 +107,7 @@ def test_todays_rules_and_defaults_do_not_touch_a_study_that_has_run(release, tm
 
 def test_the_stored_study_is_followed_unless_another_is_given(make_lab, tmp_path):
     (tmp_path / "face.png").write_bytes(saved())
-    folder = make_lab({"iat.target_a": {"label": "Male", "pictures": ["face.png"]}}).export()
+    folder = make_lab({"steps.iat.target_a": {"label": "Male", "pictures": ["face.png"]}}).export()
     study, stored = folder / "study.toml", folder / "study.json"
 
     def found(*instead):
@@ -132,7 +132,7 @@ def test_the_stored_study_is_followed_unless_another_is_given(make_lab, tmp_path
 
 def test_an_older_export_with_iat_pictures_is_never_wrongly_accused(make_lab, tmp_path):
     (tmp_path / "face.png").write_bytes(saved())
-    folder = make_lab({"iat.target_a": {"label": "Male", "pictures": ["face.png"]}}).export()
+    folder = make_lab({"steps.iat.target_a": {"label": "Male", "pictures": ["face.png"]}}).export()
     summary = json.loads((folder / "export.json").read_bytes())
     del summary["study_text_hashes"], summary["files"]
     (folder / "export.json").write_text(json.dumps(summary))
@@ -149,7 +149,7 @@ def test_an_id_in_the_reason_of_an_older_export_stays_out_of_the_report(older):
 
 def test_control_characters_do_not_stop_the_report_or_the_scorer(make_lab):
     controls = "".join(map(chr, [*range(1, 32), *range(127, 160)]))
-    lab = make_lab(only("news") | {"iat.target_a.words": [f"é{controls[:8]}{word}" for word in "abcd"]})
+    lab = make_lab(only("news") | {"steps.iat.target_a.words": [f"é{controls[:8]}{word}" for word in "abcd"]})
     lab.visitor().go_to("upload-1").post({"text": f"é\0{controls * 9}", "source": "a\x1b$Bb"})
     lab.visitor().go_to("finished")
     folder = lab.export()

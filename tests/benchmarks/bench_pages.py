@@ -21,17 +21,13 @@ from tests.benchmarks.driver import Client, answer_rounds
 from tests.benchmarks.running import run_on_disk, serving_quietly
 from tests.benchmarks.targets import verdict
 from tests.benchmarks.usage import watching
-from tests.studies import FILLED_IN, study_source
+from tests.studies import FILLED_IN, ROUNDS_ONLY, only, study_source
 
 ROUNDS = 22
 CROWDS = (1, 20, 100)
 TURNS = 2
 TARGET, AIM = 10, 15
-SLIDERS_ONLY = {
-    "conditions": [{"id": "only", "label": "Only", "searches": []}],
-    "analysis": {"baseline": "only"},
-    **dict.fromkeys(("iat", "follow_up", "demographics", "practice_term")),
-}
+SLIDERS_ONLY = only() | ROUNDS_ONLY
 
 
 async def join_biaslab(url, participants):

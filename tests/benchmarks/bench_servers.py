@@ -39,8 +39,8 @@ from tests.wire import person_at
 
 PEOPLE = 100
 PICTURES = 20
-CONDITIONS = [{"id": name, "label": name, "searches": []} for name in ("first", "second", "third", "fourth")]
-SLIDERS = SLIDERS_ONLY | {"conditions": CONDITIONS, "analysis": {"baseline": "first"}}
+CONDITIONS = [{"id": name, "label": name} for name in ("first", "second", "third", "fourth")]
+SLIDERS = SLIDERS_ONLY | {"factors.0.levels": CONDITIONS, "analysis": {"baseline": "first"}}
 # The number of servers, and whether they use PostgreSQL and S3.
 SET_UPS = {"one, SQLite": (1, False), "one, PostgreSQL": (1, True), "two, PostgreSQL": (2, True)}
 

@@ -47,7 +47,7 @@ def fill_in_by_keyboard(ann, tmp_path):
 
 @pytest.mark.parametrize("search", ["images", "web"])
 def test_the_study_can_be_done_by_keyboard_at_200_percent_zoom(serve, tmp_path, search):
-    lab = serve({**only(search), "rounds": 1})
+    lab = serve({**only(search), "steps.rounds.rounds": 1})
     ann = lab.participant(**ZOOMED)
     page = ann.page
     while step := ann.step:

@@ -8,7 +8,11 @@ from tests.lab import PASSWORD
 from tests.studies import only, write_timeline
 
 BOTH_MEDIA = {
-    "conditions": [{"id": name, "label": name, "searches": [name]} for name in ("images", "news")],
+    "factors.0.levels": [{"id": name, "label": name} for name in ("images", "news")],
+    "steps.upload.variants": [{"when": {"condition": ["news"]}, "searches": ["news"]}],
+    "lists.control_terms": None,
+    "coding.images.when.condition": ["images"],
+    "coding.texts.when.condition": ["news"],
     "analysis": {"baseline": "news"},
 }
 
@@ -90,7 +94,7 @@ def test_three_coders_label_images_and_texts_and_the_result_reaches_the_export(s
 
 
 def test_the_next_picture_is_preloaded_and_an_answer_survives_a_lost_reply(serve, new_page):
-    lab = serve(only("images") | {"rounds": 3})
+    lab = serve(only("images") | {"steps.rounds.rounds": 3})
     hand_in(lab, "ann", *map(picture, range(3)))
     coder = Coder(new_page(), lab.url + link(lab, "images"), "Zoë")
     page, first = coder.page, coder.see()
@@ -130,7 +134,7 @@ def test_a_category_needs_a_touched_slider(serve, new_page):
 
 
 def test_a_second_tab_is_told_and_the_next_person_can_take_over(serve, new_page):
-    lab = serve(only("images") | {"rounds": 3})
+    lab = serve(only("images") | {"steps.rounds.rounds": 3})
     hand_in(lab, "ann", *map(picture, range(3)))
     url = lab.url + link(lab, "images")
     coder = Coder(new_page(), url, "Zoë")

@@ -38,7 +38,9 @@ PROTECT_CANVAS = """() => {
 
 @pytest.fixture
 def lab(serve):
-    return serve({**only("images"), "rounds": 6, "searches.images.url": "http://127.0.0.1:8000/?q={query}"})
+    return serve(
+        {**only("images"), "steps.rounds.rounds": 6, "searches.images.url": "http://127.0.0.1:8000/?q={query}"}
+    )
 
 
 def expect_preview(page):

@@ -17,7 +17,7 @@ WATCH_KEYS = """() => {
 
 @pytest.fixture
 def lab(serve):
-    return serve({**only("web"), "conditions.0.searches": [], "iat.blocks": [6, 2, 4, 4, 2, 4, 4], "iat.pause_ms": 250})
+    return serve({**only(), "steps.iat.blocks": [6, 2, 4, 4, 2, 4, 4], "steps.iat.pause_ms": 250})
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ def test_a_picture_is_kept_and_another_can_take_its_place(serve):
 
 
 def test_a_blocks_start_and_its_result_are_kept(serve):
-    lab = serve({**only("web"), "conditions.0.searches": []})
+    lab = serve(only())
     ann = lab.participant().go_to("iat")
     page = ann.page
     break_server(page, "**/study/start")
@@ -93,7 +93,7 @@ def test_a_blocks_start_and_its_result_are_kept(serve):
 
 def test_a_blocks_pictures_can_be_asked_for_again(serve, tmp_path):
     (tmp_path / "face.jpg").write_bytes(saved())
-    lab = serve({**only("web"), "conditions.0.searches": [], "iat.target_a": {"label": "A", "pictures": ["face.jpg"]}})
+    lab = serve({**only(), "steps.iat.target_a": {"label": "A", "pictures": ["face.jpg"]}})
     ann = lab.participant()
     break_server(ann.page, "**/study/picture/**")
     mend_and_try_again(ann.go_to("iat").page)

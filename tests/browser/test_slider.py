@@ -4,7 +4,7 @@ from tests.studies import only, write_timeline
 
 
 def test_untouched_is_no_answer_and_zero_is_easy_by_mouse_and_keyboard(serve):
-    lab = serve({**only("web"), "conditions.0.searches": [], "rounds": 7})
+    lab = serve({**only(), "steps.rounds.rounds": 7})
     ann = lab.participant().go_to("rating")
     page, slider = ann.page, ann.page.get_by_role("slider")
     for words in (page.locator(".prompt"), *page.locator(".ends span").all()):

@@ -47,7 +47,7 @@ def test_the_papers_study_at_full_length_in_every_condition(serve, browser):
 
 
 def test_being_slower_in_the_incompatible_blocks_gives_a_positive_d_in_each_order(serve):
-    lab = serve({**only("web"), "rounds": 1, "iat.blocks": [2, 2, 8, 8, 2, 8, 8]})
+    lab = serve({**only("web"), "steps.rounds.rounds": 1, "steps.iat.blocks": [2, 2, 8, 8, 2, 8, 8]})
     people = [lab.participant(f"p{number}").go_to("iat") for number in range(4)]
     run(*(person.sort_all(0.35, 1.1) for person in people))
     scores = {row["iat_order"]: float(row["d"]) for row in lab.table("participants")}
@@ -77,8 +77,8 @@ def test_an_iat_of_pictures_loads_them_before_each_block(serve, tmp_path):
     for name in ("a.png", "b.webp"):
         (tmp_path / name).write_bytes(saved(format=name[2:]))
     pictures = {
-        "iat.target_a": {"label": "A", "pictures": ["a.png"]},
-        "iat.target_b": {"label": "B", "pictures": ["b.webp"]},
+        "steps.iat.target_a": {"label": "A", "pictures": ["a.png"]},
+        "steps.iat.target_b": {"label": "B", "pictures": ["b.webp"]},
     }
     lab = serve(only("web") | pictures)
     ann = lab.participant().go_to("iat-3")

@@ -83,7 +83,7 @@ def test_simulated_people_beyond_a_plain_links_target_are_counted_as_turned_away
 def test_mistakes_get_a_message_and_leave_no_data_folder(tmp_path):
     settings = Settings(data=tmp_path / "typo")
     assert "There is no study in" in biaslab(settings, "export", "--out", tmp_path / "export").output
-    faulty = write_study(tmp_path, {"rounds": "many"})
+    faulty = write_study(tmp_path, {"steps.rounds.rounds": "many"})
     assert "rounds: it must be a whole" in biaslab(settings, "simulate", "--participants", 1, "--study", faulty).output
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Try --port" in biaslab(settings, "serve", "--port", taken.getsockname()[1]).output

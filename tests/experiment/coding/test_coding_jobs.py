@@ -9,8 +9,7 @@ import pytest
 
 from experiment.coding.importing import import_labels
 from experiment.coding.sources import add_categories, add_faces
-from experiment.design.changes import differences
-from experiment.design.loading import bundled, bundled_path, parse_study, read_study
+from experiment.design.loading import parse_study
 from experiment.operations.withdrawal import withdraw
 from experiment.settings import SetupError
 from experiment.simulation.rehearsal import rehearse
@@ -19,7 +18,7 @@ from experiment.storage.coding_models import Item
 from experiment.storage.models import Participant
 from iat.tables import TableError
 from tests.coders import LOOKS, QUESTIONS, Coder, coded_study, find, link, picture
-from tests.studies import FORMAT_1, factor, timeline_source, write_example, write_timeline
+from tests.studies import factor, timeline_source, write_example, write_timeline
 
 
 @pytest.fixture
@@ -138,22 +137,6 @@ def test_the_bundled_age_study_is_coded_from_rehearsal_to_export(make_lab, tmp_p
     assert measured == pytest.approx({person: fmean(each) for person, each in rounds.items()})
     report = frictionless.validate(lab.export() / "datapackage.json")
     assert report.valid, report.flatten(["message"])
-
-
-def test_the_bundled_study_declares_the_jobs_that_format_1_has():
-    assert list(bundled().coding) == ["images", "texts", "faces", "categories"]
-    old, new = (read_study(path).resolved for path in (FORMAT_1 / "gender.toml", bundled_path()))
-    changes = differences(old, new, {}, {})
-    assert [each.key for each in changes if each.is_design or not re.match(r"text\.|.*\.stable", each.key)] == []
-
-
-def test_format_1_keeps_a_question_that_has_a_coders_id_or_column(make_lab):
-    slider = {"kind": "slider", "prompt": "?", "min": 0, "max": 9, "left": "Low", "right": "High"}
-    asked = [slider | {"id": key} for key in ("rating", "seen_gender", "images_seen_gender")]
-    lab = make_lab({"questions": asked})
-    assert "coders" not in str(rehearse(lab.app, 4, seed=1))
-    assert all(row["seen_gender"] and row["images_seen_gender"] for row in lab.table("ratings"))
-    assert "appear to have" in Coder(lab, link(lab, "images"), "a").go_on().page.html
 
 
 def test_an_import_gathers_a_row_for_each_question(study):

@@ -47,7 +47,7 @@ def test_a_text_is_shown_as_text_with_its_occupation_and_nothing_else(make_lab):
 
 
 def test_a_rehearsal_ends_fully_labelled_without_controls_or_practice(make_lab):
-    lab = make_lab({"rounds": 4})
+    lab = make_lab({"steps.rounds.rounds": 4})
     outcome = rehearse(lab.app, 8, seed=1)
     folder, rounds, labels = lab.export(), lab.table("ratings"), lab.table("labels")
     coded = [row for row in rounds if row["condition"] != "control"]

@@ -86,8 +86,9 @@ def test_no_question_can_take_the_name_of_an_exported_column(lab):
     assert [name for name in columns if name not in own and not RESERVED_IDS.fullmatch(name)] == LATER_COLUMNS
 
 
-def test_a_question_of_format_1_keeps_its_column_if_a_later_one_has_that_name(make_lab):
-    lab = make_lab({"demographics": [{"id": name, "kind": "text", "prompt": "?"} for name in LATER_COLUMNS]})
+def test_a_question_keeps_its_column_if_a_later_one_has_that_name(make_lab):
+    questions = {f"questions.{name}": {"kind": "text", "prompt": "?"} for name in LATER_COLUMNS}
+    lab = make_lab(questions | {"steps.demographics.questions": ["age", "sex", "ethnicity", *LATER_COLUMNS]})
     lab.visitor().go_to("finished")
     header = (lab.export() / "participants.csv").read_text().splitlines()[0].split(",")
     assert len(header) == len(set(header))
@@ -279,8 +280,8 @@ def test_a_missing_picture_is_named_and_the_rest_is_exported(make_lab, tmp_path)
 
 
 def test_signed_options_are_exported_as_they_are(make_lab):
-    question = {"id": "rating", "kind": "choice", "prompt": "How much?", "options": ["-3", "0", "+3"]}
-    lab = make_lab(only("news") | {"questions": [question]})
+    question = {"kind": "choice", "prompt": "How much?", "options": ["-3", "0", "+3"]}
+    lab = make_lab(only("news") | {"questions.rating": question})
     ann = lab.visitor()
     for number, option in enumerate(["-3", "+3"], 1):
         ann.go_to(f"rating-{number}").post({"answer_rating": option})

@@ -24,7 +24,7 @@ def withdraw_first(lab):
 
 
 def test_the_exported_plan_is_that_of_the_first_consent_even_if_that_person_withdraws(make_lab):
-    make_lab({"recruitment.target": 10, "rounds": 3})
+    make_lab({"recruitment.target": 10, "steps.rounds.rounds": 3})
     make_lab({"recruitment.target": 20}).visitor("first").go_to("instructions")
     lab = make_lab({"recruitment.target": 30})
     lab.visitor("second").go_to("instructions")

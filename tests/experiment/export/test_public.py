@@ -20,7 +20,7 @@ from experiment.storage.tidy import Column
 from tests.coders import Coder, link
 from tests.lab import read_csv
 from tests.server import run
-from tests.studies import factor, write_study, write_timeline
+from tests.studies import factor, sona, write_study, write_timeline
 
 SONA = "https://uni.sona-systems.com/webstudy_credit.aspx?credit_token=TOKEN123&survey_code={id}"
 AGES = [21, 22, 23, 24, 29, 31, 33, 35, 36, 38, 47, 93]
@@ -69,10 +69,11 @@ def by_mood(folder, column):
 
 def test_nothing_that_identifies_or_unlocks_is_in_any_file(make_lab, tmp_path):
     changes = {
-        "recruitment.recruiter": "sona",
-        "recruitment.return_urls": {"finished": SONA, "follow_up": SONA},
+        **sona(SONA, SONA),
         "text.debrief": "Your code is CODE-finished. Write to the test team.",
-        "demographics.2": {"id": "failed_checks", "kind": "text", "prompt": "Where do you live?"},
+        "questions.ethnicity": None,
+        "questions.failed_checks": {"kind": "text", "prompt": "Where do you live?", "optional": True},
+        "steps.demographics.questions.2": "failed_checks",
     }
     make_lab(changes | {"recruitment.codes.closed": "OLD-CODE"})
     path = write_study(tmp_path, changes)

@@ -121,7 +121,7 @@ def test_a_link_in_a_zip_becomes_a_plain_file(study):
 
 def test_an_old_study_file_cannot_show_a_picture_from_elsewhere_on_the_server(whole):
     picture = str(bundled_path("grid").parent / "pictures" / "p01.png")
-    whole.ada.make("one", study_source(FILLED_IN | {"iat.target_a": {"label": "A", "pictures": [picture]}}))
+    whole.ada.make("one", study_source(FILLED_IN | {"steps.iat.target_a": {"label": "A", "pictures": [picture]}}))
     for page in ("/studies/one/file", "/preview/one/draft"):
         assert "outside the study's folder" in whole.ada.get(page).text.replace("&#39;", "'")
     assert "mistakes" in whole.ada.post("/studies/one/rehearsal", {"participants": 4}).text

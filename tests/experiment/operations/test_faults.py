@@ -66,7 +66,7 @@ def test_nothing_is_lost_when_workers_or_the_whole_server_are_killed(lab):
 
 
 def test_an_answer_whose_reply_is_lost_counts_once(make_lab):
-    lab = make_lab({"rounds": 1})
+    lab = make_lab({"steps.rounds.rounds": 1})
     tries = cycle([True, False])
     with Server(lab.settings) as server:
         ledger = Ledger(lab, server.url, lose_reply=lambda _: next(tries))

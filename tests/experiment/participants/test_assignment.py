@@ -35,7 +35,7 @@ def test_any_deck_stays_within_one_and_no_hand_repeats_a_card(size, data, seed):
 
 
 def test_blocks_orders_media_and_items_are_balanced(make_lab):
-    lab = make_lab({"rounds": 22})
+    lab = make_lab({"steps.rounds.rounds": 22})
     people = enrol_many(lab, 48)
     blocks = [tuple(person.condition for person in people[start : start + 4]) for start in range(0, 48, 4)]
     assert all(len(set(block)) == 4 for block in blocks)
@@ -57,7 +57,7 @@ def test_blocks_orders_media_and_items_are_balanced(make_lab):
 
 
 def test_weights_set_the_size_of_a_block(make_lab):
-    people = enrol_many(make_lab({"conditions.0.weight": 3}), 12)
+    people = enrol_many(make_lab({"factors.0.levels.0.weight": 3}), 12)
     for block in (people[:6], people[6:]):
         assert Counter(person.condition for person in block) == {
             "image": 3,

@@ -18,7 +18,7 @@ from experiment.steps.iat import simulated
 from experiment.storage.database import db
 from experiment.storage.models import Answer, IatBlock, Participant, Upload
 from tests.pictures import saved
-from tests.studies import only
+from tests.studies import ROUNDS_ONLY, only
 
 SLIDER = bundled().questions["rating"]
 
@@ -226,8 +226,7 @@ def test_a_restart_is_counted_and_a_repeated_request_is_not(lab):
 
 
 def test_a_study_without_searches_or_iat_is_only_questions(make_lab):
-    changes = {**only("web"), "conditions.0.searches": [], "iat": None, "follow_up": None, "demographics": None}
-    ann = make_lab(changes).visitor().arrive()
+    ann = make_lab(only() | ROUNDS_ONLY).visitor().arrive()
     assert ann.page.step == "consent"
     assert ann.go_to("instructions").post().status_code == 200
     assert ann.page.step == "rating-1-1"

@@ -3,8 +3,10 @@ import re
 import pytest
 
 from experiment.storage.models import IatBlock
+from tests.studies import sona
 
 DEBRIEF = "What this study is about"
+SONA = sona("https://example.org/1?c={id}", "https://example.org/2?c={id}")
 
 
 @pytest.fixture
@@ -82,8 +84,7 @@ def test_after_a_plain_link_the_private_link_leads_to_it(make_lab):
 
 
 def test_at_a_shared_computer_the_second_wave_and_its_credit_go_to_the_right_person(make_lab):
-    urls = {"finished": "https://example.org/1?c={id}", "follow_up": "https://example.org/2?c={id}"}
-    lab = make_lab({"recruitment.recruiter": "sona", "recruitment.return_urls": urls}).rehearsal()
+    lab = make_lab(SONA).rehearsal()
     anns_link, computer = private_link(lab.visitor("111")), lab.visitor("bob").go_to("finished").wait(80)
     assert "Start the second part" not in computer.get("/study").text
 
@@ -98,8 +99,7 @@ def test_at_a_shared_computer_the_second_wave_and_its_credit_go_to_the_right_per
 
 @pytest.mark.parametrize("recruiter", ["link", "sona", "connect"])
 def test_simulated_people_find_their_way_back(make_lab, recruiter):
-    urls = {"finished": "https://example.org/1?c={id}", "follow_up": "https://example.org/2?c={id}"}
-    lab = make_lab({"recruitment.recruiter": recruiter, "recruitment.return_urls": urls}).rehearsal()
+    lab = make_lab(SONA | {"recruitment.recruiter": recruiter}).rehearsal()
     ann = lab.visitor()
     ann.person.take_part()
     ann.wait(80).person.come_back()

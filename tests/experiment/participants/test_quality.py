@@ -9,7 +9,7 @@ from tests.studies import only
 
 @pytest.fixture
 def lab(make_lab):
-    return make_lab({**only("news"), "rounds": 3}).rehearsal()
+    return make_lab({**only("news"), "steps.rounds.rounds": 3}).rehearsal()
 
 
 def with_trials(change):

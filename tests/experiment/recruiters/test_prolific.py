@@ -68,7 +68,7 @@ def test_a_draft_goes_into_the_only_project_or_the_one_named(lab, fake, run):
     assert [draft["project"] for draft in fake.drafts] == ["project1", "project2", "project3"]
 
 
-@pytest.mark.parametrize("key", ["text.consent", "recruitment.codes.finished", "recruitment.codes.follow_up", "ethics"])
+@pytest.mark.parametrize("key", ["text.consent", "recruitment.codes.finished", "waves.0.code", "ethics"])
 def test_no_wave_is_drafted_with_a_placeholder(make_lab, fake, run, key):
     make_lab({key: "FILL-IN-this"}).rehearsal().visitor(ANN).wait(-80).go_to("finished")
     for wave in ([], ["--follow-up"]):

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from experiment.storage.models import Absence, Deck, Event, Participant
+from tests.studies import sona
 
 
 def test_nothing_is_stored_or_assigned_before_consent(lab):
@@ -197,7 +198,7 @@ def test_an_id_unlike_prolifics_gets_a_notice_and_a_flag(lab, person, submission
 def test_the_consent_gives_the_pay_and_the_second_session(make_lab):
     html = make_lab().visitor().go_to("consent").page.html
     assert all(words in html for words in ("paid 8.75 USD", "From 72 to 120 hours", "another 1.25 USD"))
-    html = make_lab({"follow_up": None, "recruitment.reward": 0}).visitor().go_to("consent").page.html
+    html = make_lab({"waves": None, "recruitment.reward": 0}).visitor().go_to("consent").page.html
     assert not any(words in html for words in ("be paid", "second part", "{pay}"))
 
 
@@ -238,19 +239,19 @@ SONA_URL = "https://school.sona-systems.com/webstudy_credit.aspx?experiment_id=1
     ("recruitment", "query", "finished_url"),
     [
         (
-            {"recruiter": "sona", "return_urls": {"finished": SONA_URL, "follow_up": SONA_URL}},
+            sona(SONA_URL, SONA_URL),
             {"survey_code": "123"},
             "survey_code=123",
         ),
         (
-            {"recruiter": "connect"},
+            {"recruitment.recruiter": "connect"},
             {"participantId": "AB12", "assignmentId": "x", "projectId": "y"},
             "https://connect.cloudresearch.com/participant/project/CODE-finished/complete",
         ),
     ],
 )
 def test_other_recruiters_links_resume_and_return(make_lab, recruitment, query, finished_url):
-    lab = make_lab({f"recruitment.{key}": value for key, value in recruitment.items()})
+    lab = make_lab(recruitment)
     ann = lab.visitor()
     ann.get("/", **query)
     assert 'id="return"' not in ann.go_to("consent").post({"choice": "decline"}).text
@@ -262,8 +263,7 @@ def test_other_recruiters_links_resume_and_return(make_lab, recruitment, query, 
 
 @pytest.mark.parametrize(("button", "codes"), [("/same-person", ["222"]), ("/someone-else", ["111", "222"])])
 def test_a_second_sona_sign_up_may_be_the_same_person(make_lab, button, codes):
-    urls = {"finished": SONA_URL, "follow_up": SONA_URL}
-    lab = make_lab({"recruitment.recruiter": "sona", "recruitment.return_urls": urls})
+    lab = make_lab(sona(SONA_URL, SONA_URL))
     computer = lab.visitor("111").go_to("rating")
     assert "That was me" in computer.get("/", survey_code="222").text
     computer.post(path=button)

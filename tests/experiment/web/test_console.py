@@ -159,7 +159,7 @@ def test_participants_are_searched_and_paged(lab):
 
 
 def test_uploads_are_shown_as_pictures_and_as_text(make_lab):
-    lab = make_lab({**only("images"), "conditions.0.searches": ["images", "web"]})
+    lab = make_lab(only("images", "web"))
     for name in "ab":
         lab.visitor(name).go_to("upload-0").post({"text": "<img src=x> 😀"}, {"image": saved()})
     pages = {

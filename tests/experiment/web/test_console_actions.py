@@ -87,11 +87,11 @@ def test_discarding_the_only_participant_unlocks_the_design(make_lab):
     lab = make_lab()
     lab.visitor("preview").go_to("finished")
     with pytest.raises(StudyError, match="discard them in the console"):
-        make_lab({"rounds": 3})
+        make_lab({"steps.rounds.rounds": 3})
     assert "design can change again" in act(lab.experimenter(), lab.rows(Participant)[0], "discard", sure="y").text
     assert lab.rows(Participant) == lab.rows(Absence) == lab.stored_files() == []
     assert lab.rows(Site)[0].withdrawn == {}
-    assert make_lab({"rounds": 3}).visitor("preview").go_to("rating-3").page.step
+    assert make_lab({"steps.rounds.rounds": 3}).visitor("preview").go_to("rating-3").page.step
 
 
 def test_a_discarded_test_leaves_the_others_balanced_and_the_design_locked(make_lab):
@@ -109,7 +109,7 @@ def test_a_discarded_test_leaves_the_others_balanced_and_the_design_locked(make_
         act(console, test, "discard", sure="y")
     assert dealt() == before
     with pytest.raises(StudyError):
-        make_lab({"rounds": 3})
+        make_lab({"steps.rounds.rounds": 3})
 
 
 @pytest.mark.parametrize("recruiter", ["prolific", "link"])

@@ -4,13 +4,9 @@ import re
 
 from experiment.operations.withdrawal import withdraw
 from experiment.storage.models import Absence, Event, Participant, Unpaid
+from tests.studies import sona
 
-SONA = {
-    "recruitment.recruiter": "sona",
-    "recruitment.return_urls": {
-        wave: f"https://sona.example.org/{wave}?survey_code={{id}}" for wave in ("finished", "follow_up")
-    },
-}
+SONA = sona(*(f"https://sona.example.org/{wave}?survey_code={{id}}" for wave in ("finished", "follow_up")))
 
 
 def recruiting(lab):
@@ -52,7 +48,7 @@ def test_the_debrief_is_owed_only_to_those_whom_it_can_no_longer_spoil(lab):
 
 
 def test_without_a_follow_up_finishers_have_had_the_debrief(make_lab):
-    lab = make_lab({"follow_up": None}).rehearsal()
+    lab = make_lab({"waves": None}).rehearsal()
     lab.visitor("finished").wait(-200).go_to("finished")
     lab.visitor("dropped-out").wait(-200).go_to("rating")
     assert lists(recruiting(lab))["debrief"] == "dropped-out"

@@ -20,7 +20,7 @@ def test_prolifics_preview_counts_nowhere_and_locks_nothing(make_lab, path):
     assert lab.table("participants") == lab.rows(Absence) == []
     with lab.inside():
         assert site().randomised == 0
-    make_lab({"rounds": 3})
+    make_lab({"steps.rounds.rounds": 3})
 
 
 def test_a_previews_link_does_not_open_a_closed_study_or_show_a_participant_another_condition(lab):

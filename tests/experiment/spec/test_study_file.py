@@ -34,28 +34,25 @@ def test_no_item_or_condition_is_named_in_the_code():
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
-        ({"rounds": 55, "conditions.3.terms": None}, "rounds: 55 rounds need as many items, but there are 54"),
-        ({"rounds": "22"}, "rounds: it must be a whole number, without quotes"),
-        ({"rounds": 0}, "rounds: it must be greater than or equal to 1"),
+        ({"steps.rounds.rounds": "22"}, "steps.rounds.rounds: it must be a whole number, without quotes"),
+        ({"steps.rounds.rounds": 0}, "steps.rounds.rounds: it must be greater than or equal to 1"),
         ({"title": None}, "title: it is missing"),
         ({"roundz": 3}, "roundz: there is no such key"),
-        ({"items.1": "Immunologist"}, "items: “immunologist” is there more than once"),
+        ({"lists.items.1": "Immunologist"}, "lists.items: “immunologist” is there more than once"),
         ({"assignment": "random"}, "assignment: it must be 'blocks' or 'refill'"),
-        ({"conditions.1.id": "News Text"}, "conditions[2].id: it must be small letters"),
-        ({"conditions.1.searches": ["bing"]}, "conditions[2].searches: “bing” is not defined; the choices are images"),
-        ({"conditions.3.terms": ["apple"]}, "conditions[4].terms: 22 rounds need"),
+        ({"factors.0.levels.1.id": "News Text"}, "factors[1].levels[2].id: it must be small letters"),
+        ({"steps.upload.variants.0.searches": ["bing"]}, "steps.upload.variants[1].searches: “bing” is not defined"),
+        ({"lists.control_terms": ["apple"]}, "steps.upload.terms: 22 rounds need"),
         ({"searches.web.url": "javascript:alert('{query}')"}, "searches.web.url: it must begin with https://"),
-        ({"questions.0.step": 0.3}, "questions[1]: the distance from min to max must be a whole number of steps"),
-        ({"questions.0.left": None}, "questions[1].left: it is missing"),
-        ({"questions.0.kind": "dial"}, "questions[1]: its kind must be"),
-        ({"questions.0.prompt": "{occupation}?"}, "questions[1].prompt: {occupation} means nothing here"),
-        ({"demographics.0.id": "status"}, "demographics[1].id: the export keeps “status”"),
-        ({"iat.blocks.2": 22}, "iat.blocks: block 3 has 22 trials; it needs a positive multiple of 4"),
-        ({"iat.target_b.words.0": "man"}, "iat: “man” is there more than once"),
+        ({"questions.rating.step": 0.3}, "questions.rating: the distance from min to max must be a whole number of"),
+        ({"questions.rating.left": None}, "questions.rating.left: it is missing"),
+        ({"questions.rating.kind": "dial"}, "questions.rating: its kind must be"),
+        ({"steps.iat.blocks.2": 22}, "steps.iat.blocks: block 3 has 22 trials; it needs a positive multiple of 4"),
+        ({"steps.iat.target_b.words.0": "man"}, "steps.iat: “man” is there more than once"),
         ({"recruitment.codes.closed": "FILL-IN-FINISHED"}, "recruitment.codes: “fill-in-finished” is there more"),
-        ({"recruitment.recruiter": "sona", "follow_up": None}, "recruitment: SONA needs return_urls.finished"),
+        ({"recruitment.recruiter": "sona", "waves": None}, "recruitment: SONA needs return_urls.finished"),
         ({"analysis.contrasts.0.first": "video"}, "analysis.contrasts[1].first: “video” is not defined"),
-        ({"follow_up.closes_hours": 10**8}, "follow_up.closes_hours: it must be less than or equal to 100000"),
+        ({"waves.0.closes_hours": 10**8}, "waves[1].closes_hours: it must be less than or equal to 100000"),
         ({"recruitment.idle_minutes": 10**10}, "recruitment.idle_minutes: it must be less than or equal to 100000"),
         ({"text.consent": None}, "text.consent: it is missing"),
         ({"text.contine": "Go"}, "text.contine: there is no such text; did you mean continue?"),
@@ -77,10 +74,10 @@ def test_a_file_saved_on_windows_is_the_same_study(tmp_path):
 def test_a_missing_or_faulty_picture_is_named(tmp_path):
     (tmp_path / "b.jpg").write_text("no picture")
     with pytest.raises(StudyError) as caught:
-        read_study(write_study(tmp_path, {"iat.target_a.pictures": ["a.jpg", "b.jpg"]}))
+        read_study(write_study(tmp_path, {"steps.iat.target_a.pictures": ["a.jpg", "b.jpg"]}))
     assert list(map(str, caught.value.mistakes)) == [
-        "iat: the picture a.jpg: No such file or directory",
-        "iat: the picture b.jpg: That file is not an image that we can read",
+        "steps.iat: the picture a.jpg: No such file or directory",
+        "steps.iat: the picture b.jpg: That file is not an image that we can read",
     ]
 
 
@@ -101,12 +98,21 @@ def test_an_option_with_a_line_break_can_be_chosen():
 
 def test_a_translation_leaves_no_word_of_ours_on_any_page(make_lab):
     study = parse_study(study_source())
-    texts = [*study.text, "instructions", "demographics_title", "demographics_text"]
-    translated = {f"text.{key}": "翻訳" for key in texts} | dict.fromkeys(("title", "questions.0.prompt"), "翻訳")
-    translated |= {f"questions.0.{end}": "端" for end in ("left", "middle", "right")}
-    translated |= {"demographics": [{"id": "x", "kind": "choice", "prompt": "問", "options": ["甲", "乙"]}]}
+    own = (
+        "title",
+        "questions.rating.prompt",
+        "steps.instructions.text",
+        "steps.demographics.title",
+        "steps.demographics.text",
+    )
+    translated = dict.fromkeys([*(f"text.{key}" for key in study.text), *own], "翻訳")
+    translated |= {f"questions.rating.{end}": "端" for end in ("left", "middle", "right")}
+    translated |= {
+        f"questions.{key}": {"kind": "choice", "prompt": "問", "options": ["甲", "乙"], "optional": True}
+        for key in ("age", "sex", "ethnicity")
+    }
     for number, category in enumerate(study.steps["iat"].categories):
-        translated[f"iat.{category}"] = {"label": f"組{number}", "words": [f"語{number}"]}
+        translated[f"steps.iat.{category}"] = {"label": f"組{number}", "words": [f"語{number}"]}
     lab = make_lab(translated)
     for name in "abcd":
         visitor, pages = lab.visitor(name).arrive(), []
@@ -122,7 +128,7 @@ def test_a_translation_leaves_no_word_of_ours_on_any_page(make_lab):
 
 def test_the_design_may_change_until_someone_is_randomised(make_lab):
     make_lab().visitor().go_to("consent")
-    assert make_lab({"rounds": 3}).study.steps["rounds"].rounds == 3
+    assert make_lab({"steps.rounds.rounds": 3}).study.steps["rounds"].rounds == 3
 
 
 def test_with_participants_a_change_of_design_is_refused_with_the_differences(make_lab):
@@ -130,12 +136,18 @@ def test_with_participants_a_change_of_design_is_refused_with_the_differences(ma
     lab.visitor().go_to("instructions")
     with pytest.raises(StudyError) as caught:
         make_lab(
-            {"rounds": 3, "items.0": "baker", "questions.0.left": "Male", "analysis.primary.3": None, "title": "New"}
+            {
+                "steps.rounds.rounds": 3,
+                "lists.items.0": "baker",
+                "questions.rating.left": "Male",
+                "analysis.primary.3": None,
+                "title": "New",
+            }
         )
     assert list(map(str, caught.value.mistakes)) == [
-        "rounds: was 2, is now 3",
-        "items: added 'baker', removed 'immunologist'",
-        "questions[1].left: was 'Female', is now 'Male'",
+        "lists.items: added 'baker', removed 'immunologist'",
+        "steps.rounds.rounds: was 2, is now 3",
+        "questions.rating.left: was 'Female', is now 'Male'",
         "analysis.primary[4].outcome: was 'd', is now absent",
         "analysis.primary[4].contrast: was 'image_vs_control', is now absent",
     ]
@@ -144,10 +156,10 @@ def test_with_participants_a_change_of_design_is_refused_with_the_differences(ma
 
 def test_a_replaced_picture_is_a_change_of_design(make_lab, tmp_path):
     (tmp_path / "a.png").write_bytes(saved())
-    make_lab({"iat.target_a.pictures": ["a.png"]}).visitor().go_to("finished")
+    make_lab({"steps.iat.target_a.pictures": ["a.png"]}).visitor().go_to("finished")
     (tmp_path / "a.png").write_bytes(saved(quality=5))
     with pytest.raises(StudyError, match=r"picture\.a\.png"):
-        make_lab({"iat.target_a.pictures": ["a.png"]})
+        make_lab({"steps.iat.target_a.pictures": ["a.png"]})
 
 
 def test_a_change_of_wording_is_recorded_and_reaches_a_running_server(make_lab):

@@ -11,19 +11,33 @@ import pytest
 
 from experiment.common.simulated import made_up, population
 from experiment.common.simulated.mind import Mind
-from experiment.design.loading import bundled, parse_study
+from experiment.design.changes import differences
+from experiment.design.loading import bundled, bundled_path, read_study
 from experiment.simulation.rehearsal import rehearse
 from experiment.steps import search
 from experiment.web.app import create_app
+from tests.coders import Coder, link
 from tests.lab import Lab, read_csv
 from tests.released import RELEASES
 from tests.server import run
-from tests.studies import study_source
+from tests.studies import FORMAT_1, changed
 
 # Simulated people of 69c30cb, stopped at each kind of page. pages-to-come.json has a hash of each page that they
 # went on to see in that release, and of the pages of four who came after them.
 MIDWAY = RELEASES / "0002-midway"
 TIMES = re.compile(r".*(_at|seconds|_hours)")
+
+
+@pytest.fixture
+def old_lab(make_lab, tmp_path):
+    """Start the paper's study from its file in format 1, with two rounds and these changes."""
+
+    def make(changes):
+        path, source = tmp_path / "old.toml", (FORMAT_1 / "gender.toml").read_text(encoding="utf-8")
+        path.write_text(changed(source.replace("FILL-IN", "CODE"), {"rounds": 2} | changes), encoding="utf-8")
+        return make_lab(study=path)
+
+    return make
 
 
 def pages_to_the_end(visitor):
@@ -77,14 +91,31 @@ def test_a_seed_gives_the_export_that_it_gave_in_that_release(make_lab, monkeypa
 def test_a_bundled_study_is_the_translation_of_its_file_in_format_1(old, new):
     leave_out = {"text": True, "questions": {"__all__": {"stable"}}}
     written, translated = (
-        each.model_dump(exclude=leave_out) for each in (bundled(new), parse_study(study_source(base=old)))
+        each.model_dump(exclude=leave_out) for each in (bundled(new), read_study(FORMAT_1 / f"{old}.toml").study)
     )
     assert written == translated
 
 
-def test_a_round_and_the_demographics_may_share_a_questions_id(make_lab):
-    lab = make_lab({"demographics.0.id": "rating"})
+def test_a_round_and_the_demographics_may_share_a_questions_id(old_lab):
+    lab = old_lab({"demographics.0.id": "rating"})
     ann = lab.visitor().go_to("demographics")
     ann.post({"answer_about_rating": "44"})
     assert lab.table("measures")[0]["demographics.about_rating"] == "44.0"
     assert all(-1 <= float(row["rating"]) <= 1 for row in lab.table("ratings"))
+
+
+def test_the_bundled_study_declares_the_jobs_that_format_1_has():
+    assert list(bundled().coding) == ["images", "texts", "faces", "categories"]
+    old, new = (read_study(path).resolved for path in (FORMAT_1 / "gender.toml", bundled_path()))
+    changes = differences(old, new, {}, {})
+    assert [each.key for each in changes if each.is_design or not re.match(r"text\.|.*\.stable", each.key)] == []
+
+
+def test_format_1_keeps_a_question_that_has_a_coders_id_or_column(old_lab):
+    slider = {"kind": "slider", "prompt": "?", "min": 0, "max": 9, "left": "Low", "right": "High"}
+    asked = [slider | {"id": key} for key in ("rating", "seen_gender", "images_seen_gender")]
+    lab = old_lab({"questions": asked})
+    for name in "abcd":
+        lab.visitor(name).go_to("finished")
+    assert all(row["seen_gender"] and row["images_seen_gender"] for row in lab.table("ratings"))
+    assert "appear to have" in Coder(lab, link(lab, "images"), "a").go_on().page.html

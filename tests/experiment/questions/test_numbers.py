@@ -95,8 +95,8 @@ def test_a_refusal_gives_the_range_as_it_can_be_typed():
         ("a = " + "[" * 5000 + "]" * 5000, "nested far too deeply"),
         ("a = " + "{b = " * 5000 + "1" + "}" * 5000, "nested far too deeply"),
         ("rounds = " + "9" * 5000, "thousands of digits"),
-        (study_source({"questions.0.max": 10**400}), "questions[1].max"),
-        (study_source({"questions.0.max": 1e300}), "questions[1].max: it must have at most 15 digits"),
+        (study_source({"questions.rating.max": 10**400}), "questions.rating.max"),
+        (study_source({"questions.rating.max": 1e300}), "questions.rating.max: it must have at most 15 digits"),
         (study_source({"recruitment.minutes": 10**400}), "recruitment.minutes: it must have at most 15 digits"),
         (
             study_source({"recruitment.return_urls": {"finished": "https://example.org/?c={condition}"}}),

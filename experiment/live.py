@@ -1,11 +1,11 @@
 """The export of a running study, as a zip: for the report, and for the console's downloads."""
 
+import gc
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import IO
 
-from experiment.common.garbage import collecting_rarely
 from experiment.export.bundle import write_uncompressed, zip_chunks
 from experiment.export.looks import note_look
 from experiment.export.public.files import public_zip_chunks
@@ -31,11 +31,12 @@ def write_chosen(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Coll
 def _write_zip(name: str) -> None:
     keep_logs_private()
     try:
-        with collecting_rarely(), open_app(Settings.from_environment()).app_context():
+        with open_app(Settings.from_environment()).app_context():
             sys.stdout.buffer.writelines(_ZIPS[name]())
     except Exception as error:  # its own message might quote an answer into the server's log
         sys.exit(f"The download was not finished: {reason(error)}")
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # rows are very many small objects, which the collector would search again and again
     _write_zip(sys.argv[1])

@@ -22,8 +22,8 @@ def refuse(table: Table, column: str, bad: pd.Series, cause: Callable[[int], str
 
 def words(table: Table, column: str) -> pd.Series:
     """Read a text column, with NaN for an empty cell or an absent column."""
-    texts, codes = table.coded(column) if table.has(column) else ([""], np.zeros(len(table), dtype=np.intp))
-    return pd.Series([unguard(text) or None for text in texts], dtype="str").take(codes).reset_index(drop=True)
+    texts = pd.Series(table.text(column) if table.has(column) else [""] * len(table), dtype="str")
+    return texts.map({text: unguard(text) or None for text in texts.unique()}).astype("str")
 
 
 def typed_words(table: Table, column: str) -> pd.Series:

@@ -12,7 +12,6 @@ from analysis.data import checks, columns, exclusions, ratings, timeline, trials
 from analysis.data.dataset import Dataset, Fieldwork, Flags
 from analysis.data.files import REQUIRED, SUMMARY, of_tasks, study_in, used_by
 from analysis.data.live import Study, without_ids
-from analysis.data.packed import read_packed
 from analysis.data.plan import Plan
 from analysis.page import apa
 from iat.tables import Table, TableError, read_table, read_text
@@ -80,7 +79,7 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
 
     def table(name: str, *expect: str) -> Table:
         if name in files:
-            found = read_packed(read(name), name, expect)
+            found = read_table(read(name), name=name, expect=expect)
             checks.refuse(checks.cut_short(found, summary.rows.get(name, 0)))
             return found
         optional = name in ("shown.csv", "uploads.csv", "pages.csv") and name not in summary.files

@@ -5,13 +5,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 
 from analysis.data import live
 from analysis.data.authors import read_ratings_table
 from analysis.data.dataset import Dataset
 from analysis.data.export import read_export
-from analysis.data.fetching import Fetch, fetching
-from analysis.data.files import FILES, SUMMARY, Files
+from analysis.data.files import FILES, SUMMARY, Files, study_in, used_by
 from iat.tables import TableError, sheets
 
 MAX_UNZIPPED_BYTES = 2**30
@@ -23,8 +23,7 @@ def load(source: Path | None, study: Path | None = None) -> Dataset:
     `study` is a study file to follow in place of the stored study.
     """
     if source is None:
-        with fetching() as fetch:
-            return load_live(fetch, study)
+        return _load_live(study)
     if source.is_dir():
         return read_export(_folder(source), f"the export in the folder “{source.resolve().name}”", study)
     if source.suffix.lower() == ".zip":
@@ -39,9 +38,12 @@ def load(source: Path | None, study: Path | None = None) -> Dataset:
     return read_ratings_table(source, live.bundled_plan())
 
 
-def load_live(fetch: Fetch, study: Path | None = None) -> Dataset:
-    with zipfile.ZipFile(fetch()) as archive:
-        return read_export(Files(archive.namelist(), archive.read), "the live data", study)
+def _load_live(study: Path | None) -> Dataset:
+    """Export the live data to a nameless file, so that no copy stays behind however the command ends, and read it."""
+    with TemporaryFile() as file:
+        live.write_live(file, lambda files: used_by(study_in(files)[1]))
+        with zipfile.ZipFile(file) as archive:
+            return read_export(Files(archive.namelist(), archive.read), "the live data", study)
 
 
 def _folder(folder: Path) -> Files:

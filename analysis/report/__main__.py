@@ -1,13 +1,9 @@
 """python -m analysis.report"""
 
-import atexit
 import gc
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
-
-from analysis.data.fetching import fetching
 
 
 @click.command()
@@ -43,14 +39,11 @@ def main(
     SOURCE is an export (a folder or a zip), or a ratings table in the column layout of the paper's authors.
     Without it, the live data in BIASLAB_DATA is analysed.
     """
-    with nullcontext(source) if source else fetching() as given:
-        from analysis.report.command import report  # takes seconds, in which the live data is fetched
+    from analysis.report.command import report  # takes seconds, which --help can do without
 
-        report(given, out, seed, male_end, plan, study)
+    report(source, out, seed, male_end, plan, study)
 
 
 if __name__ == "__main__":
-    # Libraries and tables are very many objects. By default the collector would search them all again and again.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)  # and once more on the way out
+    gc.set_threshold(200_000)  # rows are very many small objects, which the collector would search again and again
     main(prog_name="python -m analysis.report")

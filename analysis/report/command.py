@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from analysis.data.fetching import Fetch
-from analysis.data.sources import load, load_live
+from analysis.data.sources import load
 from analysis.papers.files import edited
 from analysis.papers.record import read_record, warnings
 from analysis.report.document import write_report
@@ -14,10 +13,10 @@ from iat.tables import TableError
 
 
 def report(
-    source: Path | Fetch, out: Path, seed: int, male_end: str | None, plan: Path | None, study: Path | None
+    source: Path | None, out: Path, seed: int, male_end: str | None, plan: Path | None, study: Path | None
 ) -> None:
     try:
-        data = load(source, study) if isinstance(source, Path) else load_live(source, study)
+        data = load(source, study)
         if male_end:
             data.plan = replace(data.plan, male_end=1 if male_end == "high" else -1)
         record = read_record(data, plan)

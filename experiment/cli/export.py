@@ -1,12 +1,12 @@
 """`biaslab export`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
 
 import click
 
-from experiment.common.garbage import collecting_rarely
 from experiment.export.bundle import MISSING_FILE, write_folder
 from experiment.export.looks import note_look
 from experiment.export.public.files import write_public
@@ -26,7 +26,8 @@ def export(out: Path, public: bool, coarsen: tuple[str, ...], omit: tuple[str, .
     """Write the tables, their codebook and the uploads, with pseudonyms and no recruiter ids."""
     if (coarsen or omit) and not public:
         raise click.UsageError("--coarsen and --omit need --public.")
-    with collecting_rarely(), open_app(Settings.from_environment()).app_context():
+    gc.set_threshold(200_000)  # rows are very many small objects, which the collector would search again and again
+    with open_app(Settings.from_environment()).app_context():
         note_look(f"Exported the {'open ' * public}data")
         _give_way()
         try:

@@ -10,7 +10,6 @@ from sqlalchemy import select
 
 from experiment.coding.steering import open_job
 from experiment.coding.uploads import upload_jobs
-from experiment.common.garbage import collecting_rarely
 from experiment.design.current import current_study
 from experiment.simulation.cheats import Script, choose_cheats
 from experiment.simulation.coder import Coded, code_open_jobs
@@ -52,7 +51,6 @@ class Outcome:
         return " ".join([*sentences, *map(str, self.effects)])
 
 
-@collecting_rarely()
 def rehearse(
     app: Flask,
     participants: int,

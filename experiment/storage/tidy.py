@@ -1,13 +1,12 @@
 """The tidy tables of an export. Each is declared once, and both its CSV and its codebook come from that."""
 
+import csv
+import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain, groupby, islice, repeat
-from operator import is_
+from itertools import chain, islice, repeat
 from typing import Any, Generic, Literal, TypeVar
-
-from pydantic_core import to_json
 
 from experiment.spec.question import Question
 from experiment.storage.site import is_rehearsal
@@ -18,7 +17,6 @@ Row = TypeVar("Row")
 ColumnType = Literal["string", "integer", "number", "boolean", "datetime"]
 
 _ROWS_A_CHUNK = 500
-_NUMBERS = {int, float, type(None)}
 
 
 @dataclass(frozen=True)
@@ -57,22 +55,30 @@ class Table(Generic[Row]):
             yield self.lines(batch)
 
     def header(self) -> bytes:
-        return _joined([[_text(column.name)] for column in self.columns])
+        return _written([[guard(column.name) for column in self.columns]])
 
     def lines(self, rows: Sequence[Row]) -> bytes:
         values = [(column, list(map(column.value, rows))) for column in self.columns]
-        counts = next((list(map(len, each)) for column, each in values if column.several), None)
+        counts = next((list(map(len, each)) for column, each in values if column.several), [1] * len(rows))
+        columns = [
+            self._cells(column, list(chain.from_iterable(each)))
+            if column.several
+            else chain.from_iterable(map(repeat, self._cells(column, each), counts))
+            for column, each in values
+        ]
+        return _written(zip(*columns, strict=True))
 
-        parts: list[Iterable[str]] = []
-        for several, group in groupby(values, lambda pair: pair[0].several):
-            if several:
-                parts += [_cells(column.type, list(chain.from_iterable(each)), self.clean) for column, each in group]
-            elif counts:
-                once = _side_by_side([_cells(column.type, each, self.clean) for column, each in group])
-                parts.append(chain.from_iterable(map(repeat, once, counts)))
-            else:
-                parts += [_cells(column.type, each, self.clean) for column, each in group]
-        return _joined(parts)
+    def _cells(self, column: Column[Row], values: list[Any]) -> Iterator[Any]:
+        """Return the values as the csv module should get them. Each distinct one is converted once."""
+        cells: dict[object, object] = {}
+        for value in set(values) - {None}:
+            if column.type == "boolean":
+                cells[value] = int(bool(value))
+            elif isinstance(value, str):
+                cells[value] = guard(self.clean(value))
+            elif isinstance(value, datetime):
+                cells[value] = f"{value.isoformat()[:19]}Z"
+        return map(cells.get, values, values)
 
 
 def simulated_column() -> Column[Any]:
@@ -92,44 +98,7 @@ def seconds_between(start: datetime | None, end: datetime | None) -> float | Non
     return round((end - start).total_seconds(), 3) if start and end else None
 
 
-def _joined(columns: Sequence[Iterable[str]]) -> bytes:
-    """The csv module would look at every character of every cell again, which takes several times as long."""
-    return "\r\n".join([*_side_by_side(columns), ""]).encode()
-
-
-def _side_by_side(columns: Sequence[Iterable[str]]) -> Iterator[str]:
-    return map(",".join, zip(*columns, strict=True))
-
-
-def _cells(column_type: ColumnType, values: list[Any], clean: Callable[[str], str]) -> Iterable[str]:
-    """Most columns repeat a few values, so each of those is prepared once."""
-    if column_type == "boolean":
-        prepared = {each: "" if each is None else "1" if each else "0" for each in set(values)}
-    elif column_type in ("integer", "number") and set(map(type, values)) <= _NUMBERS:
-        return _numbers(values)
-    else:
-        distinct = set(values)
-        prepared = {each: _text(clean(each)) for each in distinct if isinstance(each, str)}
-        prepared |= {each: _text(each) for each in distinct if each is None or isinstance(each, datetime)}
-        if len(prepared) < len(distinct):
-            return map(str, map(prepared.get, values, values))
-        if all(map(is_, prepared, prepared.values())):
-            return values
-    return map(prepared.__getitem__, values)
-
-
-def _numbers(values: list[float | None]) -> list[str]:
-    """JSON has the same digits as `str` for all but extreme numbers, and is written several times as quickly."""
-    text = to_json(values).decode()[1:-1].replace("null", "")
-    if not values or any(sign in text for sign in ("e", "0.0000", "N", "I")):
-        return ["" if each is None else str(each) for each in values]
-    return text.split(",")
-
-
-def _text(value: str | datetime | None) -> str:
-    if not isinstance(value, str):
-        return f"{value.isoformat()[:19]}Z" if value else ""
-    text = guard(value)
-    if "," in text or '"' in text or "\n" in text or "\r" in text:
-        return '"' + text.replace('"', '""') + '"'
-    return text
+def _written(rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()

@@ -1,6 +1,7 @@
 """The one reader of users' tables: CSV, TSV or xlsx, as a program wrote them or as Excel saved them again."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -47,30 +48,15 @@ def read_table(
     unless `as_shown` asks for its cells as the spreadsheet shows them to a reader of that language.
     """
     name = name or sheets.file_name(source)
-    (table,) = read_expected(sheets.load(source, name), name, expect, known, language=language, as_shown=as_shown)
-    return table
-
-
-def read_expected(
-    data: bytes,
-    name: str,
-    expect: Sequence[str],
-    known: Callable[[str], bool] | None = None,
-    size: int | None = None,
-    *,
-    language: str = "",
-    as_shown: bool = False,
-) -> Iterator[Table]:
-    """As `read_table`, in pieces of `size` rows."""
     wanted = set(map(name_key, expect))
 
     def is_column(cell: str) -> bool:
         return name_key(cell) in wanted or (known is not None and known(cell.strip()))
 
-    for table in read_pieces(data, name, is_column, size, language=language, as_shown=as_shown):
-        for column in expect:
-            table.position(column)
-        yield table
+    (table,) = read_pieces(sheets.load(source, name), name, is_column, language=language, as_shown=as_shown)
+    for column in expect:
+        table.position(column)
+    return table
 
 
 def read_pieces(
@@ -152,6 +138,7 @@ def _build(rows: Iterable[list[str]], start: int, name: str, separator: str, siz
         if len(table) == size:
             yield table
             table = Table(name, header, [], [], separator)
-        table.rows.append(row)
+        # Most cells repeat, and one copy of each saves most of the memory. A workbook's cells have types of their own.
+        table.rows.append(list(map(sys.intern, row)) if separator else row)
         table.row_numbers.append(number)
     yield table

@@ -68,12 +68,6 @@ class Table:
             raise self.error(kinds.index(UnknownFormat), column, cause)
         return [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
 
-    def coded(self, column: str) -> tuple[list[str], NDArray[np.intp]]:
-        """A column as a list of texts that is short if they repeat, and each row's place in that list."""
-        places: dict[str, int] = {}
-        codes = [places.setdefault(text, len(places)) for text in self.text(column)]
-        return list(places), np.array(codes, dtype=np.intp)
-
     def numbers(
         self, column: str, *, otherwise: float | None = None, milliseconds: bool = False
     ) -> NDArray[np.float64]:

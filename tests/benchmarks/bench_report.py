@@ -9,7 +9,7 @@ from statistics import median
 
 from tests.analysis import exports, synthetic
 from tests.benchmarks import earlier
-from tests.benchmarks.commands import Cost, run_command, run_module, watching_for
+from tests.benchmarks.commands import Cost, run_command, run_module
 from tests.benchmarks.large_study import PARTICIPANTS, earlier_large_study, environment_for, large_study
 from tests.benchmarks.running import run_on_disk
 from tests.benchmarks.targets import verdict
@@ -38,9 +38,7 @@ def beside_earlier(folder):
 
 
 def fits(name, *arguments, **variables):
-    with watching_for("analysis.report", "analysis.data.fetching") as together:
-        cost = run_module("analysis.report", *arguments, **variables)
-    cost = cost._replace(megabytes=max(cost.megabytes, together.megabytes))
+    cost = run_module("analysis.report", *arguments, **variables)
     return verdict(f"  {name:7} {cost}; under {MEGABYTES} MB", cost.megabytes < MEGABYTES)
 
 

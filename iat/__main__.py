@@ -111,10 +111,15 @@ def score(
 
 
 def _write_report(tasks: list[Results], files: tuple[Path, ...], path: Path) -> None:
-    from iat.report import page  # its libraries are slow to load
+    from iat.report import page, saving  # its libraries are slow to load
 
     try:
-        path.write_text(page.render(tasks, [file.resolve().name for file in files]), encoding="utf-8")
+        saving.save(path, page.render(tasks, [file.resolve().name for file in files]))
+    except FileExistsError:
+        raise click.ClickException(
+            f"{path} was edited, or is not this command's report, and would be lost. "
+            "Nothing was written. Move or delete it, or name another file."
+        ) from None
     except OSError as error:
         raise click.ClickException(f"{path}: cannot be written: {error.strerror}") from error
 

@@ -73,6 +73,8 @@ def main(
         inputs = Inputs(*_lexicon(positive, negative), groups, text, masked, reviewed)
         sources = open_sources(vectors, pooling)
         out.mkdir(parents=True, exist_ok=True)
+        if save_vectors:
+            job.check_room_for_vectors(sources, out)
 
         audits = job.audit_all(sources, inputs, seeds, remedies)
         files = [path for source in sources for path in source.files]

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.audit import report, wording
 from analysis.audit.inputs import Inputs
 from analysis.audit.runs import PLAIN, Audit, run_audit
-from analysis.audit.saving import save_corrected, save_proposals
+from analysis.audit.saving import refuse_to_replace, save_corrected, save_proposals
 from analysis.audit.vocabulary import read_vocabulary
 from analysis.page import Page, apa, provenance, write_page
 from analysis.text.sources import Source
@@ -53,11 +53,21 @@ def write_proposals(audits: Sequence[Audit], out: Path) -> None:
         click.echo(f"Wrote {target}. Review it, then give it with --exceptions.")
 
 
+def check_room_for_vectors(sources: Sequence[Source], out: Path) -> None:
+    """Raise TableError, before the long work, if saving the vectors would replace a file of the user's."""
+    for label in _labels(sources):
+        refuse_to_replace(_vectors_file(label, out))
+
+
 def write_vectors(audits: Sequence[Audit], out: Path) -> None:
     for audit in audits:
-        target = out / f"{audit.label}-corrected.bin"
+        target = _vectors_file(audit.label, out)
         save_corrected(audit.vocabulary, target)
         click.echo(f"Wrote {target}")
+
+
+def _vectors_file(label: str, out: Path) -> Path:
+    return out / f"{label}-corrected.bin"
 
 
 def _labels(sources: Sequence[Source]) -> list[str]:

@@ -1,5 +1,6 @@
 """The files that a user takes away: corrected vectors, and a list of exceptions to review."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,17 @@ from analysis.audit.runs import Audit
 from analysis.audit.vocabulary import Vocabulary
 from analysis.page import write_csv
 from analysis.text.formats import open_vectors
+from iat.tables import TableError
+
+
+def refuse_to_replace(target: Path) -> None:
+    """Raise TableError if a file is there, unless `save_corrected` wrote it and nobody has changed it."""
+    note = _hash_file(target)
+    if target.exists() and not (note.exists() and note.read_bytes() == _hash(target)):
+        raise TableError(
+            f"{target} was changed, or is not from this command, and would be lost. "
+            "Nothing was written. Move or delete it, or name another folder."
+        )
 
 
 def save_corrected(vocabulary: Vocabulary, target: Path) -> None:
@@ -24,6 +36,7 @@ def save_corrected(vocabulary: Vocabulary, target: Path) -> None:
                 corrected = project(source.parse(word, values).astype(np.float64), directions)
                 file.write(word.replace(b" ", b"_") + b" " + corrected.astype("<f4").tobytes() + b"\n")
         partial.replace(target)
+        _hash_file(target).write_bytes(_hash(target))
     finally:
         partial.unlink(missing_ok=True)
 
@@ -38,3 +51,12 @@ def save_proposals(audits: Sequence[Audit], target: Path) -> None:
     ]
     proposals.sort(key=lambda proposal: -abs(proposal[2]))
     write_csv(pd.DataFrame(proposals, columns=["word", "sentiment", "model"]).drop_duplicates("word"), target)
+
+
+def _hash_file(target: Path) -> Path:
+    return target.with_name(f".{target.name}.sha256")
+
+
+def _hash(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()

@@ -142,7 +142,7 @@ def _timelines(study: Study) -> Iterator[Mistake]:
 
 def _contents(study: Study) -> Iterator[Mistake]:
     yield from _placeholders(study)
-    yield from _stored_texts(study)
+    yield from _nuls(study.model_dump(mode="json"))
     for placed in study.timelines.distinct():
         for name, count in Counter(measure.name for measure in measures_in(study, placed.step)).items():
             if count > 1:
@@ -181,13 +181,16 @@ def _fixed_texts(study: Study) -> Texts:
         yield from ((("steps", step.id, *path), text) for path, text in kind_of(step).fixed_texts(step))
 
 
-def _stored_texts(study: Study) -> Iterator[Mistake]:
-    """Refuse a NUL in what is stored with people's answers, since PostgreSQL takes none."""
-    texts = [(("lists", key), item) for key, items in study.lists.items() for item in items]
-    texts += [(("stimuli", key), row.id) for key, pool in study.stimuli.items() for row in pool.rows]
-    for path, text in texts:
-        if "\0" in text:
-            yield Mistake(path, f"{text!r} has an invisible NUL character; type it again")
+def _nuls(value: object, path: Key = ()) -> Iterator[Mistake]:
+    """Refuse a NUL in any text: no page can show one, and PostgreSQL cannot store one with people's answers."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _nuls(inner, path if path[:1] == ("stimuli",) and len(path) > 1 else (*path, key))
+    elif isinstance(value, list):
+        for number, inner in enumerate(value):
+            yield from _nuls(inner, (*path, number) if isinstance(inner, dict) and path[0] != "stimuli" else path)
+    elif isinstance(value, str) and (at := value.find("\0")) >= 0:
+        yield Mistake(path, f"{value[max(0, at - 30) : at + 30]!r} has an invisible NUL character; type it again")
 
 
 def _codes(study: Study) -> Iterator[Mistake]:

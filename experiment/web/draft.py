@@ -136,5 +136,6 @@ def _start_preview(variant: str, page: str) -> ResponseReturnValue:
     condition, card = variant.split(":")
     stand_in = steering.start_preview(study, study.condition(condition), card or None, PageName.parse(page))
     visit.adopt(stand_in, "the draft's start page")
+    visit.allow_codes()
     session["draft"] = variant, page
     return redirect(url_for("taking_part.show"), 303)

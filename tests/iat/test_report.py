@@ -43,6 +43,18 @@ def test_a_page_of_too_few_people_says_so_and_keeps_ids_as_text(tmp_path, scored
     assert not page.css("script")
 
 
+@pytest.mark.parametrize("change", [lambda page: b"<p>My own page", lambda page: page.replace(b"D scores", b"Mine")])
+def test_a_report_replaces_only_an_unedited_one(tmp_path, change):
+    path = tmp_path / "page.html"
+    report(tmp_path, qualtrics_rows([person(0)]))
+    first = path.read_bytes()
+    report(tmp_path, qualtrics_rows([person(0), person(1)]))
+    assert path.read_bytes() != first
+    path.write_bytes(change(first))
+    assert "would be lost" in refusal(tmp_path / "survey.csv", "--report", str(path))
+    assert path.read_bytes() == change(first)
+
+
 def test_a_report_that_cannot_be_written_or_would_replace_data(tmp_path):
     source = write(tmp_path / "survey.csv", qualtrics_rows([person(0)]))
     assert "must end in .html" in refusal(source, "--report", str(source))

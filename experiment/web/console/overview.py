@@ -18,6 +18,7 @@ from experiment.steps.page import PageName
 from experiment.storage.site import site
 from experiment.web.console.chart import enrolment_chart
 from experiment.web.console.pages import back_to, first_error, page
+from experiment.web.console.roles import may
 from experiment.web.participant import visit
 
 blueprint = Blueprint("overview", __name__)
@@ -83,6 +84,8 @@ def preview() -> ResponseReturnValue:
     condition, card = form.variant.data.split(":")
     stand_in = steering.start_preview(study, study.condition(condition), card or None, PageName.parse(form.step.data))
     visit.adopt(stand_in, "the console")
+    if may("console.recruiting.show"):
+        visit.allow_codes()
     return redirect(url_for("taking_part.show"), 303)
 
 

@@ -138,6 +138,7 @@ def _preview(ids: Ids, wave: int) -> ResponseReturnValue:
     study = current_study()
     start = next(name for name in steering.preview_pages(study) if name.wave == wave)
     visit.adopt(steering.start_preview(study, secrets.choice(study.conditions), None, start), "the recruiter's link")
+    visit.allow_codes()  # as for a participant: it starts at the first page, and checks the way back to the recruiter
     return _to_study()
 
 

@@ -112,6 +112,8 @@ def code_for(ending: Ending | int, person: str | None) -> dict[str, str | None]:
     study = current_study()
     recruitment, person = study.recruitment, person or ""
     code, url = study.completion(ending, person) if isinstance(ending, int) else recruitment.ending(ending, person)
+    if visit.hides_codes():
+        code, url = "PREVIEW", None
     return {
         "code": code,
         "return_url": url,

@@ -44,13 +44,23 @@ def adopt(known: Participant, how: str) -> None:
             note_recovery(known.token, how)
 
 
+def allow_codes() -> None:
+    """Let the preview in this browser show the study's real completion codes."""
+    session["codes"] = True
+
+
+def hides_codes() -> bool:
+    """Whether this is a preview that was not allowed the real codes. Its private link does not carry that right."""
+    return is_preview() and not session.get("codes")
+
+
 def forget() -> None:
     """Clear the browser for someone else. Only that it was used is kept, for the next person's flags."""
     if here := participant():
         session["used_by"] = "screened_out" if here.screened_out else "participant"
     elif (earlier := ids()) and has_withdrawn(earlier.person):
         session["used_by"] = "participant"
-    for key in ("token", "ids", "recovered", "keyboard", "follow_up", "wave", "left", "preview", "sign_up"):
+    for key in ("token", "ids", "recovered", "keyboard", "follow_up", "wave", "left", "preview", "codes", "sign_up"):
         session.pop(key, None)
 
 

@@ -107,6 +107,16 @@ def test_corrected_vectors_load_in_gensim_with_every_word_and_equal_group_means(
     assert np.linalg.matrix_rank(saved.vectors, tol=1e-3) == 7
 
 
+def test_saved_vectors_replace_only_the_commands_own():
+    saved = Path("out/world-corrected.bin")
+    assert [audit(*USUAL, "--save-vectors").exit_code for _ in range(2)] == [0, 0]
+    saved.write_bytes(b"mine")
+    refused = audit(*USUAL, "--save-vectors")
+    assert refused.exit_code == 1
+    assert "world-corrected.bin was changed" in refused.output
+    assert saved.read_bytes() == b"mine"
+
+
 def test_exceptions_are_proposed_reviewed_and_applied_and_the_review_is_kept():
     options = ["--remedy", "exceptions", "--text", "south", "--text", "southern"]
     audit(*USUAL, *options)

@@ -101,6 +101,17 @@ def test_an_assistant_is_shown_no_outcome_and_an_analyst_no_identity(whole):
     assert "<td>owner</td><td>Made analyst an analyst" in log
 
 
+def test_a_preview_ends_with_the_real_code_only_for_roles_that_see_the_recruiting_page(whole):
+    members = team_of(whole)
+    for role in TEAM:
+        page = members[role].post("/s/one/console/preview", {"variant": "only:images", "step": "finished-0-1"}).text
+        assert ("CODE-finished" in page, ">PREVIEW<" in page) == (role != ANALYST, role == ANALYST)
+    with whole.inside("one"):
+        tokens = db.session.scalars(select(Participant.token)).all()
+    pages = [whole.member("stranger").get(f"/s/one/resume/{token}").text for token in tokens]
+    assert [("CODE-" in page, ">PREVIEW<" in page) for page in pages] == [(False, True)] * 3
+
+
 def test_a_studys_own_password_does_not_open_it_in_a_lab(whole):
     whole.ada.launch("one")
     stranger, password = whole.member("nobody"), whole.lab.study("one").settings.stored_secret("admin-password")

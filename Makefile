@@ -7,12 +7,19 @@ BENCHMARKS := $(patsubst tests/benchmarks/bench_%.py,bench-%,$(wildcard tests/be
 # Without its bytecode, each process that a test or a benchmark starts would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run check test demo lint bench requirements reference
+LINTERS := ruff mypy imports eslint tsc
+
+.PHONY: run check quick test demo lint $(LINTERS) bench requirements reference
 
 run: .venv/installed
 	$(BIN)/biaslab serve $(ARGS)
 
-check: lint
+# The linters run beside the tests, and each prints in one piece.
+SIDE_BY_SIDE := $(MAKE) --no-print-directory --keep-going --jobs 2 $(if $(filter output-sync,$(.FEATURES)),--output-sync)
+check: .venv/installed-dev node_modules/.package-lock.json
+	@$(SIDE_BY_SIDE) quick $(LINTERS)
+
+quick: .venv/installed-dev
 	$(PYTEST) -n 2 -m "not slow" $(ARGS)
 
 # Three at a time on two cores, since the browser tests spend much of their time waiting.
@@ -25,16 +32,27 @@ demo: .venv/installed
 	$(BIN)/biaslab demo
 
 lint: .venv/installed-dev node_modules/.package-lock.json
+	@$(SIDE_BY_SIDE) $(LINTERS)
+
+ruff:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+mypy:
 	$(BIN)/mypy
+
+imports:
 	$(BIN)/lint-imports
-	npx eslint .
-	npx tsc
+
+eslint:
+	node_modules/.bin/eslint --cache --cache-location .eslint_cache/ .
+
+tsc:
+	node_modules/.bin/tsc
 
 # One at a time, so that no benchmark slows another.
-.NOTPARALLEL:
-bench: $(BENCHMARKS)
+bench:
+	@$(MAKE) --no-print-directory --jobs 1 $(BENCHMARKS)
 
 bench-%: .venv/installed-dev
 	@$(BIN)/python -m tests.benchmarks.bench_$*

@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: [".venv/", "demo/", "data/", "build/"] },
+  { ignores: [".venv/", "demo/", "data/", "build/", ".*_cache/", "**/__pycache__/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },

@@ -7,20 +7,17 @@ import os
 import shutil
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pytest
-from flask import Flask
 from hypothesis import HealthCheck, settings
-from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import sync_playwright
 
 from experiment.settings import DATABASE_FILE, Settings
 from experiment.storage import schema
 from experiment.storage.database import db
 from experiment.web.app import bare_app, create_app
-from tests import services
+from tests import services, shortcuts
 from tests.browser import chromium
 from tests.lab import PASSWORD, Lab
 from tests.studies import write_study
@@ -58,6 +55,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # imports and apps make very many objects, which the collector would search again and again
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Do not even import the slow places for the quick tests, since their libraries take seconds."""
+    if config.option.markexpr == "not slow" and collection_path.is_relative_to(TESTS):
+        return collection_path.relative_to(TESTS).as_posix().startswith(SLOW_PLACES) or None
+    return None
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses among them
@@ -75,13 +80,11 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _templates_compiled_once(tmp_path_factory):
-    """Each test has an app of its own, which would spend a quarter of the test compiling the same templates."""
-    cache = FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+def _shortcuts(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for kind in (Flask, *Flask.__subclasses__()):
-            cached = partial(kind.jinja_environment, bytecode_cache=cache)
-            patch.setattr(kind, "jinja_environment", staticmethod(cached))
+        shortcuts.share_templates(patch, tmp_path_factory.mktemp("templates"))
+        shortcuts.share_url_builders(patch)
+        shortcuts.hash_passwords_cheaply(patch)
         yield
 
 
@@ -114,10 +117,10 @@ def make_shared_settings(tmp_path):
         pytest.skip("needs PostgreSQL and S3: run it under .ci/with-services")
     with ExitStack() as stack:
 
-        def make(name="data"):
+        def make(name="data", template=None):
             return Settings(
                 data=tmp_path / name,
-                database_url=stack.enter_context(services.new_database()),
+                database_url=stack.enter_context(services.new_database(template)),
                 uploads_url=services.new_folder(),
                 admin_password=PASSWORD,
             )
@@ -129,18 +132,31 @@ def make_shared_settings(tmp_path):
 def fresh_settings(tmp_path, request):
     """Settings for an empty database and file store: PostgreSQL and S3 if `services` has them, else the defaults."""
     if services.available():
-        return request.getfixturevalue("make_shared_settings")()
+        template = request.getfixturevalue("empty_postgres") if "make_lab" in request.fixturenames else None
+        return request.getfixturevalue("make_shared_settings")(template=template)
     return Settings(data=tmp_path / "data", admin_password=PASSWORD)
+
+
+def migrate(settings):
+    with bare_app(settings).app_context():
+        with db.engine.connect() as connection:
+            schema.migrate(connection)
+        db.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def empty_postgres(tmp_path_factory):
+    """The address of a PostgreSQL database with today's tables and no study, as a template."""
+    with services.new_database() as url:
+        migrate(Settings(data=tmp_path_factory.mktemp("template"), database_url=url))
+        yield url
 
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     """An SQLite file with today's tables and no study. Copying it is quicker than migrating a new one."""
     settings = Settings(data=tmp_path_factory.mktemp("empty"))
-    with bare_app(settings).app_context():
-        with db.engine.connect() as connection:
-            schema.migrate(connection)
-        db.engine.dispose()
+    migrate(settings)
     return settings.data / DATABASE_FILE
 
 

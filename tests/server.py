@@ -145,10 +145,10 @@ def wait_for(condition, seconds=120):
         time.sleep(0.02)
 
 
-def run(settings, *arguments):
+def run(settings, *arguments, command=main):
     """A command in this process, which is quicker than starting another."""
     env = dict.fromkeys(name for name in os.environ if name.startswith(_OURS)) | environment(settings)
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], env=env, catch_exceptions=False)
+    return CliRunner().invoke(command, [str(argument) for argument in arguments], env=env, catch_exceptions=False)
 
 
 def wait_until_up(url, process):

@@ -21,9 +21,10 @@ def administer(statement):
 
 
 @contextmanager
-def new_database():
+def new_database(template=None):
+    """Yield the address of an empty database, or of a copy of the one at the address `template`."""
     name = f"test_{secrets.token_hex(8)}"
-    administer(f"CREATE DATABASE {name}")
+    administer(f"CREATE DATABASE {name} TEMPLATE {make_url(template).database if template else 'template1'}")
     try:
         yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
     finally:

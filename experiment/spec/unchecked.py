@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 def build(annotation: Any, value: Any) -> Any:
     """Return the JSON value in the types that validation would have given it. A missing key takes its default."""
+    if value is None or isinstance(value, str):
+        return value
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if value is None:
-        return None
     if origin is Annotated:
         return build(arguments[0], value)
     if origin in (Union, UnionType):
@@ -24,7 +24,7 @@ def build(annotation: Any, value: Any) -> Any:
         return annotation.model_construct(
             **{name: build(fields[name].annotation, entry) for name, entry in value.items() if name in fields}
         )
-    return float(value) if annotation is float and not isinstance(value, str) else value
+    return float(value) if annotation is float else value
 
 
 def _fits(annotation: Any, value: Any) -> bool:

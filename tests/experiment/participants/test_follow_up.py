@@ -78,7 +78,7 @@ def private_link(visitor):
 def test_after_a_plain_link_the_private_link_leads_to_it(make_lab):
     lab = make_lab({"recruitment.recruiter": "link"}).rehearsal()
     link, later = private_link(lab.visitor()), lab.visitor().wait(80)
-    button = re.search(r'href="([^"]+)">Start the second part', later.get(link).text)[1]
+    button = re.search(r'href="([^"]+)">Start the next part', later.get(link).text)[1]
     later.get(button)
     assert later.page.step == "keyboard-0-2"
 
@@ -86,7 +86,7 @@ def test_after_a_plain_link_the_private_link_leads_to_it(make_lab):
 def test_at_a_shared_computer_the_second_wave_and_its_credit_go_to_the_right_person(make_lab):
     lab = make_lab(SONA).rehearsal()
     anns_link, computer = private_link(lab.visitor("111")), lab.visitor("bob").go_to("finished").wait(80)
-    assert "Start the second part" not in computer.get("/study").text
+    assert "Start the next part" not in computer.get("/study").text
 
     assert come_back(computer, survey_code="222").notice == "follow_up_private"
     computer.get(anns_link)

@@ -1,0 +1,34 @@
+"""Work that a server does once, and that each test's own app would otherwise repeat."""
+
+from functools import partial
+
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
+from werkzeug.routing import Rule
+from werkzeug.security import generate_password_hash
+
+from experiment.lab import accounts
+
+
+def share_templates(patch, folder):
+    cache = FileSystemBytecodeCache(folder)
+    for kind in (Flask, *Flask.__subclasses__()):
+        patch.setattr(kind, "jinja_environment", staticmethod(partial(kind.jinja_environment, bytecode_cache=cache)))
+
+
+def share_url_builders(patch):
+    """Werkzeug compiles two functions for each route. They take the route as an argument, so apps can share them."""
+    compile_builder, compiled = Rule._compile_builder, {}
+
+    def shared(rule, append_unknown=True):
+        key = rule.rule, rule.subdomain, repr(rule.defaults), append_unknown
+        if key not in compiled:
+            compiled[key] = compile_builder(rule, append_unknown)
+        return compiled[key]
+
+    patch.setattr(Rule, "_compile_builder", shared)
+
+
+def hash_passwords_cheaply(patch):
+    """Only in this process: the servers that tests start hash at full strength."""
+    patch.setattr(accounts, "generate_password_hash", partial(generate_password_hash, method="scrypt:256:8:1"))

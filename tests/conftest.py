@@ -56,12 +56,13 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # imports and apps make very many objects, which the collector would search again and again
+pytest.register_assert_rewrite("tests.browser.whole_studies")
 
 
 def pytest_ignore_collect(collection_path, config):
     """Do not even import the slow places for the quick tests, since their libraries take seconds."""
     if config.option.markexpr == "not slow" and collection_path.is_relative_to(TESTS):
-        return collection_path.relative_to(TESTS).as_posix().startswith(SLOW_PLACES) or None
+        return f"{collection_path.relative_to(TESTS).as_posix()}/".startswith(SLOW_PLACES) or None
     return None
 
 

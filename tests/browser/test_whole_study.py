@@ -4,46 +4,25 @@ import pytest
 from playwright.sync_api import expect
 
 from experiment.design.loading import bundled_path
-from tests.browser.participant import TEXT, run
+from tests.browser.participant import run
 from tests.browser.reporting import report
+from tests.browser.whole_studies import check_the_battery, check_the_papers_study
 from tests.pictures import saved
-from tests.studies import only
+from tests.studies import SHORT, only, write_example
 
 
 @pytest.mark.longest
-def test_the_papers_study_at_full_length_in_every_condition(serve, browser):
-    lab = serve(study=bundled_path())
-    # Two permuted blocks: each condition twice, and so both media of the control.
-    people = [lab.participant(f"p{number}").go_to("iat") for number in range(8)]
-    run(*(person.sort_all(0.32) for person in people))
-    for person in people:
-        person.page.get_by_label("How old are you").fill("31")
-        person.page.get_by_label("Female").check()
-        person.submit()
-        expect(person.page.get_by_role("link", name="Return to Prolific")).to_have_attribute(
-            "href", "https://app.prolific.com/submissions/complete?cc=FILL-IN-FINISHED"
-        )
+def test_the_papers_study_in_every_condition(serve, browser, tmp_path):
+    check_the_papers_study(serve(study=write_example(tmp_path, "gender", SHORT)), browser, rounds=2, trials=22)
 
-    participants, ratings = lab.table("participants"), lab.table("ratings")
-    assert [(row["status"], bool(row["d"]), row["sex"]) for row in participants] == [("completed", True, "Female")] * 8
-    assert {(row["condition"], row["medium"]) for row in ratings} == {
-        ("image", "image"),
-        ("news_text", "text"),
-        ("neutral_text", "text"),
-        ("control", "image"),
-        ("control", "text"),
+
+@pytest.mark.longest
+def test_the_battery_gives_a_positive_d_in_each_task(serve, browser, tmp_path):
+    blocks = {"full": [2, 2, 4, 8, 2, 4, 8], "brief": [2, 8, 8, 8, 8], "single": [24] * 4}
+    short = {f"steps.{step}.blocks": blocks[step] for step in blocks} | {
+        f"steps.{step}.pause_ms": 20 for step in blocks
     }
-    assert len(ratings) == 8 * 22
-    assert all(row["upload_file"] or row["upload_text"].startswith(TEXT) for row in ratings)
-    assert [row["error"] for row in lab.table("iat_trials")] == ["0"] * 8 * 200
-
-    page = browser.new_page()
-    results = report(lab, page)
-    assert float(results["explicit_by_participant.image_vs_news"]["n"]) == 4
-    assert float(results["implicit_welch.image_vs_control"]["n"]) == 4
-    assert float(results["model.strength"]["n"]) == 6 * 22
-    expect(page.locator("body")).to_contain_text("Neutral Text")
-    expect(page.locator("body")).not_to_contain_text("imulated data")
+    check_the_battery(serve(study=write_example(tmp_path, "battery", short)), browser, trials=30 + 34 + 96)
 
 
 def test_being_slower_in_the_incompatible_blocks_gives_a_positive_d_in_each_order(serve):

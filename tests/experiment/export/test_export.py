@@ -87,12 +87,13 @@ def test_no_question_can_take_the_name_of_an_exported_column(lab):
 
 
 def test_a_question_keeps_its_column_if_a_later_one_has_that_name(make_lab):
-    questions = {f"questions.{name}": {"kind": "text", "prompt": "?"} for name in LATER_COLUMNS}
-    lab = make_lab(questions | {"steps.demographics.questions": ["age", "sex", "ethnicity", *LATER_COLUMNS]})
+    names = LATER_COLUMNS[:3]  # `check` refuses a name that a coding job's column has
+    questions = {f"questions.{name}": {"kind": "text", "prompt": "?"} for name in names}
+    lab = make_lab(questions | {"steps.demographics.questions": ["age", "sex", "ethnicity", *names]})
     lab.visitor().go_to("finished")
     header = (lab.export() / "participants.csv").read_text().splitlines()[0].split(",")
     assert len(header) == len(set(header))
-    assert [lab.table("participants")[0][name] for name in LATER_COLUMNS] == ["A simulated answer."] * 5
+    assert [lab.table("participants")[0][name] for name in names] == ["A simulated answer."] * 3
 
 
 def test_text_comes_back_as_typed_and_is_no_formula(make_lab):

@@ -118,4 +118,4 @@ def test_format_1_keeps_a_question_that_has_a_coders_id_or_column(old_lab):
     for name in "abcd":
         lab.visitor(name).go_to("finished")
     assert all(row["seen_gender"] and row["images_seen_gender"] for row in lab.table("ratings"))
-    assert "appear to have" in Coder(lab, link(lab, "images"), "a").go_on().page.html
+    assert "appear to have" in Coder(lab, link(lab, "images"), "coder").go_on().page.html

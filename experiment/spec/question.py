@@ -22,7 +22,7 @@ Value = Any
 
 
 class Part(NamedTuple):
-    """One row of answers.csv."""
+    """One row of answers.csv: the id of a Likert statement, the answer as text, and its number. Each may be None."""
 
     statement: str | None
     answer: str | None
@@ -50,7 +50,7 @@ def is_blank(raw: str) -> bool:
 
 
 def clean_text(raw: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
-    """Text as it was typed, less the CR that forms add to each line and the NUL that PostgreSQL cannot store."""
+    """Return typed text without the CR that forms add to each line, or the NUL that PostgreSQL cannot store."""
     text = raw.replace("\r\n", "\n").replace("\0", "\ufffd")
     if len(text) > limit:
         raise BadAnswer("error_text_long", limit=f"{limit:,}")
@@ -58,7 +58,11 @@ def clean_text(raw: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
 
 
 class Question(Section):
-    """A kind overrides what it needs. As it stands, this takes any text, gives no measure, and publishes nothing."""
+    """The base of every kind of question. By default it takes any text, gives no measure, and publishes nothing.
+
+    A kind with a numeric answer overrides `parse`, `grid`, `parts`, `measure`, `answer_in_words` and `simulate`.
+    docs/development.md has an example.
+    """
 
     # Whether its answers may go into the open data. Anything that people write themselves could name them.
     is_public: ClassVar[bool] = False
@@ -107,12 +111,15 @@ class Question(Section):
 
     @property
     def categories(self) -> dict[str, float | None]:
-        """If the answer is chosen from options: each of them, with its number if it has one."""
+        """The options that can be chosen, each with its number or None. It is empty if the answer is no choice."""
         return {}
 
     @property
     def grid(self) -> Grid | None:
-        """If the answer is one number: those that it can be."""
+        """The numbers that can be answered, or None if the answer is not one number.
+
+        Only a question with a `grid` or with `categories` can be coarsened in the open data, or be given to coders.
+        """
         return None
 
     @property
@@ -121,12 +128,12 @@ class Question(Section):
         return True
 
     def read(self, form: Mapping[str, str], language: str) -> Value:
-        """Take the answer from a form. Raises BadAnswer."""
+        """Return the answer in a form, or raise BadAnswer. Only a kind with several fields overrides this."""
         raw = form.get(self.field, "")
         return self._declined() if is_blank(raw) else self.parse(raw, language)
 
     def parse(self, raw: str, language: str) -> Value:
-        """Return the answer that a field's text stands for. Raises BadAnswer."""
+        """Return the answer to store, as JSON, for a field's text that is not blank. Raises BadAnswer."""
         return clean_text(raw)
 
     def _declined(self) -> Value:
@@ -163,7 +170,7 @@ class Question(Section):
     # The export and the report
 
     def parts(self, answer: Value) -> Iterable[Part]:
-        """Return an answer's rows of answers.csv."""
+        """Return an answer's rows of answers.csv, also if it was declined (None). `score` adds up their values."""
         return [Part(None, answer, None)]
 
     def score(self, answer: Value) -> float | None:
@@ -172,14 +179,15 @@ class Question(Section):
         return sum(values) if values else None
 
     def measured(self, answer: Value) -> float | str | None:
-        """Return the value that an answer gives its measure."""
+        """Return the value that an answer gives its measure: by default, its `score`."""
         return self.score(answer)
 
     def measure(self, step_id: str) -> Measure | None:
-        """Declare the measure that it gives in that step, with `_measure`."""
+        """Declare the measure STEP.QUESTION, by calling `_measure`. With None, the answer is only in answers.csv."""
         return None
 
     def _measure(self, step_id: str, noun: str = "answer to", **declared: Any) -> Measure:
+        """Return this question's Measure. `declared` are more of its fields, such as `scale` and `neutral`."""
         phrase, prompt = f"the {noun} “{name(self.id)}”", plain(self.prompt).replace("{item}", "[item]")
         return Measure(step_id, self.id, self.meaning, phrase, "answer", question=self.id, prompt=prompt, **declared)
 
@@ -199,7 +207,10 @@ class Question(Section):
         return ()
 
     def simulate(self, mind: Mind, item: str | None, nudge: Nudge | None) -> dict[str, str]:
-        """Return the fields of a form that answer it as a person might. `item` is None outside a repeat."""
+        """Return the form's fields as a simulated person fills them in. `item` is None outside a repeat.
+
+        Draw from `mind.rng`. Pass the answer through `nudge.move`, if there is a nudge, or `--effect` plants nothing.
+        """
         return {self.field: mind.writes}
 
 

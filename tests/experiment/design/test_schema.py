@@ -9,7 +9,9 @@ from jsonschema import Draft7Validator
 from experiment.design.loading import read_study
 from experiment.design.reference import reference_page
 from experiment.design.schema import json_schema
+from experiment.questions.kinds import KINDS as QUESTIONS
 from experiment.spec import StudyError
+from experiment.steps.kinds import KINDS as STEPS
 from tests.studies import write_example
 
 SCHEMA = json_schema()
@@ -23,6 +25,14 @@ def test_it_is_a_schema_and_explains_every_key():
     Draft7Validator.check_schema(SCHEMA)
     for table in (SCHEMA, *SCHEMA["definitions"].values()):
         assert {key for key, value in table["properties"].items() if "description" not in value} <= {"kind"}
+
+
+@pytest.mark.parametrize("model", [*QUESTIONS, *(kind.keys for kind in STEPS.values())])
+def test_every_kind_and_each_of_its_keys_has_the_label_and_help_that_a_form_needs(model):
+    table = SCHEMA["definitions"][model.__name__]
+    keys = table["properties"] | {"kind": table}  # the help of `kind` is that of the whole table
+    assert keys.keys() == model.model_fields.keys() - {"id"}
+    assert [key for key, value in keys.items() if not (value.get("title") and value.get("description"))] == []
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def _stamp(path: Path) -> object:
 
 
 def draft_app(path: Path, scratch: Path, *, label: str = "", outer: Settings | None = None) -> Flask:
-    """All that it stores is in `scratch`, a folder of its own. Of `outer`, it takes only how it is reached."""
+    """Return an app that previews a study file. It stores only in `scratch`, and has the address of `outer`."""
     outer = outer or Settings()
     app = create_app(Settings(data=scratch, public_url=outer.public_url, behind_proxy=outer.behind_proxy))
     app.extensions["draft"] = _Draft(path, label or str(path))
@@ -128,7 +128,7 @@ def preview() -> ResponseReturnValue:
 
 
 def _start_preview(variant: str, page: str) -> ResponseReturnValue:
-    """`variant` and `page` are choices of the form. If the study no longer has them, go to the start page."""
+    """Start a preview of a `variant` at a `page`. If the study no longer has them, go to the start page."""
     study, form = current_study(), PreviewForm()
     offered = [{option.data for option in field} for field in (form.variant, form.step)]
     if variant not in offered[0] or page not in offered[1]:

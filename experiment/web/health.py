@@ -50,7 +50,7 @@ def _passed(name: str, check: Future[Any]) -> bool:
 
 
 def _check_database() -> bool:
-    """Returns whether this is a rehearsal."""
+    """Raise an error unless the database takes writes and has this schema. Return whether it is a rehearsal's."""
     if is_sqlite():
         _check_room(Path(str(db.engine.url.database)).parent)
     with writing():

@@ -5,7 +5,10 @@ from werkzeug.exceptions import ClientDisconnected
 
 
 def limit_plain_forms() -> None:
-    """Run this before anything reads the form. Unlike a multipart form, one that is cut short would still parse."""
+    """Refuse a form without files that is too large. Run this before anything reads the form.
+
+    Unlike a multipart form, a plain one that is cut short would still parse.
+    """
     if request.mimetype != "application/x-www-form-urlencoded":
         return
     request.max_content_length = request.max_form_memory_size

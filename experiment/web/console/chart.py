@@ -19,7 +19,7 @@ class Chart:
 
 
 def enrolment_chart(consent_times: Sequence[datetime], finish_times: Sequence[datetime]) -> Chart | None:
-    """Both lists are in order of time."""
+    """Return the chart of consents and finishes, or None if nobody has consented. Both lists must be sorted."""
     if not consent_times:
         return None
     start, top = consent_times[0], len(consent_times)

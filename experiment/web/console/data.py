@@ -78,7 +78,7 @@ def log() -> str:
 
 
 def _zip(name: str) -> Iterator[bytes]:
-    """A child process makes it, since in the server it would hold up participants."""
+    """Stream a zip from a child process. Making it in the server would hold up participants."""
     return output_of("experiment.live", name, settings=settings())
 
 

@@ -1,4 +1,4 @@
-"""The console's door, which decides who is there: by the study's password, or by a lab's accounts."""
+"""How the console learns who is signed in: by the study's password, or by a lab's accounts."""
 
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -34,19 +34,19 @@ class Entry(NamedTuple):
 
 class Door(Protocol):
     def member(self) -> Member | None:
-        """Whoever sent this request, or None if they must sign in first."""
+        """Return whoever sent this request, or None if they must sign in first."""
 
     def sign_in_url(self) -> str: ...
 
     def sign_out(self) -> None: ...
 
     def above(self) -> list[Link]:
-        """The way from a lab's first page to this study."""
+        """Return the breadcrumb links from a lab's first page to this study."""
 
     def pages(self, member: Member) -> list[Link]: ...
 
     def log(self) -> list[Entry]:
-        """What was done to the study outside its console."""
+        """Return the log of what was done to the study outside its console."""
 
 
 def door() -> Door:

@@ -46,7 +46,7 @@ def page(name: str, **context: Any) -> str:
 
 
 def back_to(endpoint: str, message: str, category: str = "done", **values: Any) -> ResponseReturnValue:
-    """After a form: show `message` on that page. The category is `done` or `problem`."""
+    """Redirect to a page after a form, and show `message` there. The category is `done` or `problem`."""
     flash(message, category)
     return redirect(url_for(endpoint, **values), 303)
 

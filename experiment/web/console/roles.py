@@ -37,5 +37,5 @@ class Member:
 
 
 def may(endpoint: str) -> bool:
-    """For a template, so that it offers only what would be allowed."""
+    """Whether the signed-in member may use a route. Templates use this to offer only what is allowed."""
     return "member" in g and bool(g.member.may(endpoint))

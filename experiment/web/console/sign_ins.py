@@ -19,7 +19,10 @@ SIGNED_IN_HOURS = 12
 
 
 def may_try(browser: str) -> bool:
-    """The try is counted before the password is looked at, so that guesses sent together count one by one."""
+    """Count a try at the password, and return whether it is within the limit.
+
+    Call this before checking the password, so that guesses sent together count one by one.
+    """
     time = datetime.now(UTC)  # never a rehearsal's simulated clock, which the sender chooses
     with writing():
         site(lock=True)

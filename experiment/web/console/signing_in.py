@@ -17,7 +17,7 @@ blueprint = Blueprint("signing_in", __name__)
 
 
 class Experimenter(UserMixin):  # type: ignore[misc]
-    """The id is the token of one sign-in."""
+    """The signed-in user, for Flask-Login. Its id is the token of one sign-in."""
 
     def __init__(self, token: str) -> None:
         self.id = token
@@ -79,7 +79,7 @@ def _load(token: str) -> Experimenter | None:
 
 
 def _session_digest(token: str) -> str:
-    """It covers the password too, so that a new password signs everyone out."""
+    """Hash a sign-in's token together with the password, so that a new password signs everyone out."""
     return _mark(f"{token}:{current_app.config['ADMIN_PASSWORD']}")
 
 

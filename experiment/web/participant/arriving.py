@@ -129,7 +129,7 @@ def _arrive(ids: Ids) -> ResponseReturnValue:
 
 
 def _preview(ids: Ids, wave: int) -> ResponseReturnValue:
-    """Answer the recruiter's Preview button. It is no way round a closed study, or to see a second condition."""
+    """Start a preview for the recruiter's Preview button, unless the study is closed or the id has enrolled."""
     _check_link(ids)
     if is_enrolled(ids.person):
         raise TurnedAway("known")

@@ -23,5 +23,5 @@ def show(key: str) -> Page:
 
 
 def _key() -> str:
-    """Unguessable, since the debrief gives the hypothesis away. No id has a space, so this is nobody's hash."""
+    """Return the secret part of the debrief's address. No id has a space, so this is not the hash of anyone's id."""
     return digest("the debrief")[:32]

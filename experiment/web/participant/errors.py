@@ -43,11 +43,11 @@ def _unavailable(error: Exception) -> Page:
 
 
 def _failed(error: InternalServerError) -> Page:
-    """A fault of ours, or an outage that began while another of these pages was being made."""
+    """Return the page for an unhandled error: 503 in an outage, and 500 for a fault of ours."""
     return _apology(), 503 if isinstance(error.original_exception, _OUTAGES) else 500
 
 
 def _apology() -> str:
-    """The database may be what is away, so the words come from the study as this worker last saw it."""
+    """Render the error page from the study as this worker last saw it, since the database may be down."""
     study = last_seen_study()
     return render_template("unavailable.html", text=study.text if study else DEFAULTS, study=study)

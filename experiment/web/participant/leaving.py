@@ -1,4 +1,4 @@
-"""Withdrawing."""
+"""The routes by which a participant withdraws."""
 
 from flask import Blueprint
 

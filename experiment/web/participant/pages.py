@@ -86,15 +86,15 @@ def masked(name: str) -> str:
 
 
 def _placeholders(own: Mapping[str, object]) -> dict[str, object]:
-    """`g.turn` is set while a step's page is made, and gives its item and the values of the participant's levels.
+    """Return the values of the placeholders: the study's, the open page's, and `own`.
 
-    A coder's page has its item in `g.values`.
+    A step's page has its item and the participant's levels in `g.turn`. A coder's page has its item in `g.values`.
     """
     return {**current_study().shared_values, **(g.turn.values if "turn" in g else g.get("values", {})), **own}
 
 
 def page(name: str, errors: Mapping[str, BadAnswer] | None = None, status: int = 200, /, **context: Any) -> Page:
-    """With `errors`, by field, the page comes back with their messages and with what was typed."""
+    """Render a participant's page. With `errors`, by field, it shows their messages and what was typed."""
     html = render_template(
         f"{name}.html" if "/" in name else f"participant/{name}.html",
         study=current_study(),
@@ -108,7 +108,7 @@ def page(name: str, errors: Mapping[str, BadAnswer] | None = None, status: int =
 
 
 def code_for(ending: Ending | int, person: str | None) -> dict[str, str | None]:
-    """What a page needs to show the code of an ending, or of the wave with that number."""
+    """Return the code and the return link of an ending, or of the wave with that number, for a template."""
     study = current_study()
     recruitment, person = study.recruitment, person or ""
     code, url = study.completion(ending, person) if isinstance(ending, int) else recruitment.ending(ending, person)
@@ -122,7 +122,7 @@ def code_for(ending: Ending | int, person: str | None) -> dict[str, str | None]:
 
 
 def notice(name: str, person: str | None = None, **values: object) -> Page:
-    """`person` is the recruiter id that the notice is about, where that may not be the one in this browser's cookie."""
+    """Render a page that ends a visit. `person` is the recruiter id that it is about, by default the cookie's."""
     status, ending = _NOTICES[name]
     ids = visit.ids()
     here = visit.participant() if person or name == "withdrawal_pending" else None
@@ -149,7 +149,10 @@ def notice(name: str, person: str | None = None, **values: object) -> Page:
 
 
 def _earned(waves_finished: int, screened_out: bool) -> Ending | int | None:
-    """The code that a withdrawer keeps: for the wave whose link this is (`g.link_wave`), or else for their last."""
+    """Return the ending or wave whose code someone who withdrew has earned, or None.
+
+    That is the wave whose link they opened (`g.link_wave`), or else their last.
+    """
     last = waves_finished + screened_out
     # SONA's later sign-ups are not known by the first one's code, so the first wave's is used.
     wave: int = g.get("link_wave") or (min(last, 1) if current_study().recruitment.recruiter == "sona" else last)

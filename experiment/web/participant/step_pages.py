@@ -1,4 +1,4 @@
-"""The page of whichever step someone is at."""
+"""Rendering the page of a participant's current step."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -27,7 +27,7 @@ Errors = Mapping[str, BadAnswer] | None
 
 
 def open_page(errors: Errors = None, status: int = 200, **context: Any) -> Page:
-    """The page for whoever has this browser, before consent or after."""
+    """Render the current page for this browser's visitor, before consent or after."""
     if participant := visit.participant():
         return step_page(participant, errors, status, **context)
     ids = visit.ids()
@@ -101,7 +101,7 @@ def _private_link(participant: Participant) -> str:
 
 
 def _id_in(study: Study, participant: Participant, wave: int) -> str | None:
-    """The id under which the recruiter knows them in that wave."""
+    """Return the id under which the recruiter knows the participant in that wave."""
     later = None if study.recruitment.platform.lasting_ids else waves.later_wave(participant, wave)
     return (later.submission_id if later else None) or participant.recruiter_id
 

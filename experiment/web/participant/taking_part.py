@@ -1,4 +1,4 @@
-"""The study itself, at one address. The reply to an answer is the next step's page, sent after the commit."""
+"""The routes under /study, which show a page and take its answer. The reply is the next page, sent after the commit."""
 
 from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
@@ -46,7 +46,7 @@ def start_task() -> ResponseReturnValue:
 
 @blueprint.post("/thumbnail")
 def thumbnail() -> ResponseReturnValue:
-    """Shows a picture that the browser cannot draw, such as HEIC, or says what is wrong with it. Nothing is stored."""
+    """Return as a JPEG a picture that the browser cannot draw, such as HEIC, or its error. Nothing is stored."""
     visit.check_mark()
     if visit.participant() is None:
         raise WrongStep
@@ -59,7 +59,7 @@ def thumbnail() -> ResponseReturnValue:
 
 @blueprint.get("/picture/<mark>/<int:number>")
 def picture(mark: str, number: int) -> ResponseReturnValue:
-    """A picture of the page that is open, and of no other."""
+    """Send a picture of the participant's current page. Those of other pages are not found."""
     turn = flow.position_of(current_study(), visit.participant() or abort(404)).turn
     key = kind_of(turn.step).picture(turn, number) if mark == turn.mark and not is_end(turn.step) else None
     if key is None:

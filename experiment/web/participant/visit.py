@@ -1,4 +1,4 @@
-"""Who is at this browser. The signed cookie holds a token, and the ids that are not stored until consent."""
+"""The visitor's signed cookie. It holds their token, and their ids, which are not stored until they consent."""
 
 import hashlib
 import secrets
@@ -23,20 +23,20 @@ def ids() -> Ids | None:
 
 
 def participant() -> Participant | None:
-    """A copy: changing it stores nothing."""
+    """Return a copy of this browser's participant, or None. Changing the copy stores nothing."""
     found = token()
     return copy_by_token(found) if found else None
 
 
 def begin(arrived: Ids) -> None:
-    """A newcomer takes the browser over. The token is made now, so that a lost reply to their consent loses nothing."""
+    """Start a newcomer's session. Their token is made before consent, so that a lost reply to it loses nothing."""
     if arrived != ids() or participant():
         _replace(secrets.token_urlsafe(24), arrived)
     session.pop("left", None)
 
 
 def adopt(known: Participant, how: str) -> None:
-    """Give the browser to a participant who has proved who they are in the way that `how` says."""
+    """Start the session of a known participant. `how` says, for their timeline, how they proved who they are."""
     if token() != known.token:
         _replace(known.token, Ids(known.recruiter_id) if known.recruiter_id else None)
         session["preview" if known.preview else "recovered"] = True
@@ -55,7 +55,7 @@ def hides_codes() -> bool:
 
 
 def forget() -> None:
-    """Clear the browser for someone else. Only that it was used is kept, for the next person's flags."""
+    """Clear the session for someone else. Only that it was used is kept, for the next person's flags."""
     if here := participant():
         session["used_by"] = "screened_out" if here.screened_out else "participant"
     elif (earlier := ids()) and has_withdrawn(earlier.person):
@@ -74,7 +74,7 @@ def is_preview() -> bool:
 
 
 def leave(reason: str) -> None:
-    """Remember why someone left before consent, so that a reload shows their code again. Their link starts afresh."""
+    """Remember why someone left before consent, so that a reload shows their code again."""
     session["left"] = reason
 
 
@@ -97,12 +97,12 @@ def take_sign_up() -> Ids | None:
 
 
 def await_follow_up(wave: int, sign_up: str | None) -> None:
-    """The next private link opened here starts that wave. SONA credits it to this new sign-up."""
+    """Make the next private link that this browser opens start that wave, under this SONA sign-up if any."""
     session["follow_up"], session["wave"] = sign_up, wave
 
 
 def take_follow_up() -> tuple[int, str | None]:
-    """The wave that is awaited, or 0, and its sign-up. Asking uses it up."""
+    """Return and clear what `await_follow_up` noted: the wave, or 0, and its sign-up."""
     wave = session.pop("wave", 2) if "follow_up" in session else 0
     return wave, session.pop("follow_up", None)
 
@@ -126,12 +126,12 @@ def start_watching() -> None:
 
 
 def watched() -> str | None:
-    """The counts in this form. None from a tab that has been open since a release without that script."""
+    """Return the input counts that this form sent, or None if the tab was loaded without the script that counts."""
     return request.form.get(FIELD, "") if session.get("watching") else None
 
 
 def mark() -> str:
-    """Each form carries this, since an old tab must not answer for whoever has the browser now."""
+    """Return a hash of the token. Each form carries it, so that an old tab cannot answer for the next visitor."""
     return hashlib.sha256((token() or "").encode()).hexdigest()[:16]
 
 

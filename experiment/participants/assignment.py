@@ -28,13 +28,13 @@ _PSEUDONYM_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def is_active(study: Study) -> ColumnElement[bool]:
-    """For someone unfinished: they answered lately, and the recruiter has not reported them gone."""
+    """Return the SQL test that someone answered lately, and the recruiter has not reported them gone."""
     since = now() - timedelta(minutes=study.recruitment.idle_minutes)
     return and_(Participant.step_since > since, func.coalesce(Participant.recruiter_status, "").not_in(GONE_STATUSES))
 
 
 def seats_taken(study: Study, without: Participant | None = None) -> dict[str, int]:
-    """By condition, the people who have finished or are still active, and are not excluded or screened out."""
+    """Count, by condition, the people who have finished or are still active, and are not excluded or screened out."""
     query = (
         select(Participant.condition, func.count())
         .where(~Participant.preview, Participant.exclusion_reason.is_(None))
@@ -47,7 +47,7 @@ def seats_taken(study: Study, without: Participant | None = None) -> dict[str, i
 
 
 def assign(study: Study, site: Site, token: str) -> Participant:
-    """Randomise the next arrival."""
+    """Return a new participant with a random condition, and with all else that their steps deal."""
     if not site.randomised:
         site.first_version_id = site.version_id
     site.randomised += 1
@@ -62,7 +62,7 @@ def assign(study: Study, site: Site, token: str) -> Participant:
 
 
 def assign_preview(study: Study, condition: Condition, card: str | None) -> Participant:
-    """A stand-in for the experimenter, which moves no deck. It gets the `card` wherever a preview may choose one."""
+    """Return a preview's participant, whose draws count in no deck. It gets the `card` wherever that can be chosen."""
     participant = _draw(study, condition, secrets.token_urlsafe(24), Random(), counted=False)
     participant.preview = True
     deals = page_deals(study, condition.id, participant.dealt)
@@ -71,7 +71,7 @@ def assign_preview(study: Study, condition: Condition, card: str | None) -> Part
 
 
 def give_back(study: Study, participant: Participant) -> None:
-    """Return a test participant's cards to the decks, so that the others are balanced without them."""
+    """Take a discarded participant's draws out of the decks' counts, so that the others are balanced without them."""
     condition = study.condition(participant.condition)
     hands = [(_deck_name(hand, condition), cards) for hand, cards in participant.dealt.items()]
     if participant.assignment_block:

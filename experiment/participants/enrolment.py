@@ -1,4 +1,4 @@
-"""Getting in and coming back. One id is one participant, and nothing is assigned before consent."""
+"""Enrolling a newcomer, and recognising someone who returns. Nothing is assigned before consent."""
 
 from sqlalchemy import select
 
@@ -16,7 +16,7 @@ from experiment.storage.site import site
 
 
 def recognise(ids: Ids, token: str | None) -> Participant | None:
-    """The participant whom these ids and this browser's token prove someone to be, or None for a newcomer."""
+    """Return the participant whom these ids and this browser's token identify, or None for a newcomer."""
     participant = by_recruiter_id(ids.person)
     if participant is None:
         if has_withdrawn(ids.person):
@@ -40,7 +40,7 @@ def _links_of(participant: Participant) -> list[tuple[str | None, str | None]]:
 
 
 def enrol(study: Study, ids: Ids, token: str, browser_used_by: str | None = None) -> Participant:
-    """Record consent and randomise. Asked again, it gives the same participant."""
+    """Record consent and randomise. A second call with the same token returns the same participant."""
     with writing():
         row = site(lock=True)
         participant = recognise(ids, token)
@@ -62,9 +62,9 @@ def enrol(study: Study, ids: Ids, token: str, browser_used_by: str | None = None
 
 
 def record_absence(ids: Ids, reason: Ending) -> str:
-    """Count someone who does not take part, once, and return the reason that stands. They may still come back.
+    """Count someone who does not take part, once, and return the reason that is stored. They may still come back.
 
-    Someone who has declined or had no keyboard did not lose a place by finding the study closed later.
+    An earlier `declined` or `wrong_device` is not replaced by `closed`, since that person lost no place.
     """
     with writing():
         site(lock=True)

@@ -20,7 +20,7 @@ def has_room(study: Study, row: Site) -> bool:
 
 
 def check_place(study: Study, participant: Participant, *, lock: bool = False) -> None:
-    """An idle participant's place is free for others, so they may carry on only if the study has one left."""
+    """Raise TurnedAway if a participant has been idle, and the study has filled up meanwhile."""
     if not are_limited(study) or participant.finished_at or participant.preview:
         return
     if participant.exclusion_reason or participant.screened_out:

@@ -1,4 +1,4 @@
-"""Signs that someone took no care, or is no person. A flag is for the experimenter to look at, and excludes nobody."""
+"""Quality flags: signs of carelessness or of automation. A flag excludes nobody by itself."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -44,12 +44,12 @@ _CATCH_UP_BATCH = 50
 
 
 def flags_of(study: Study, record: Record) -> list[str]:
-    """The flags that a participant has raised, as keys of FLAGS."""
+    """Return the flags that a participant has raised, as keys of FLAGS."""
     return _in_order([*_own_flags(study, record), *_beside_others().get(record.participant.id, ())])
 
 
 def evidence_of(study: Study, record: Record) -> dict[str, list[str]]:
-    """What was seen, for each sign of automation that they have raised."""
+    """Return, by flag, the sentences that tell what was seen of each sign of automation."""
     person = record.participant.id
     fast = (each for whose, each in speed.evidence() if whose == person)
     found = defaultdict(list)
@@ -59,14 +59,14 @@ def evidence_of(study: Study, record: Record) -> dict[str, list[str]]:
 
 
 def flags_on_finishing() -> dict[int, list[str]]:
-    """By id, the flags of all who had any when their latest wave ended. It reads no answers, and so is quick."""
+    """Return the flags that people had when their latest wave ended, by id. It reads no answers, and so is quick."""
     query = select(Participant.id, Participant.flags).where(Participant.flags != "", ~Participant.preview)
     own, others = dict(db.session.connection().execute(query).all()), _beside_others()
     return {person: [*own.get(person, "").split(), *others.get(person, ())] for person in own.keys() | others.keys()}
 
 
 def has_any(flags: Iterable[str]) -> ColumnElement[bool]:
-    """A test for a query of participants: whether they had any of these flags on finishing."""
+    """Return the SQL test that a participant had any of these flags on finishing."""
     wanted = set(flags)
     ids = [person for person, raised in flags_on_finishing().items() if not wanted.isdisjoint(raised)]
     # Written into the query, since a database takes only so many parameters.
@@ -74,7 +74,7 @@ def has_any(flags: Iterable[str]) -> ColumnElement[bool]:
 
 
 def note_ending(study: Study, participant: Participant) -> None:
-    """Store their own flags, and what others are compared with. Call this inside `writing()` when a wave has ended."""
+    """Store a participant's flags, times and digests when their wave has ended. Call this inside `writing()`."""
     record = record_of(participant)
     participant.flags = " ".join(_in_order(_own_flags(study, record)))
     if not participant.preview:
@@ -84,7 +84,7 @@ def note_ending(study: Study, participant: Participant) -> None:
 
 
 def catch_up() -> None:
-    """Do the same, once, for those who finished under a release that knew no signs of automation."""
+    """Run `note_ending` for those who finished under a release that knew no signs of automation."""
     is_noted = exists().where(Sitting.participant_id == Participant.id)
     waiting = select(Participant).where(Participant.finished_at.is_not(None), ~Participant.preview, ~is_noted)
     while db.session.scalar(waiting.limit(1)):
@@ -118,7 +118,7 @@ def _own_evidence(study: Study, record: Record) -> Iterator[Evidence]:
 
 
 def _beside_others() -> dict[int, list[str]]:
-    """By id, the flags that come from comparing people. They are read once for a request or a command."""
+    """Return the flags that come from comparing people, by id. They are cached for a request or a command."""
     if "flags_beside_others" not in g:
         g.flags_beside_others = {person: [each.flag] for person, each in speed.evidence()}
         for person in copies.flagged():

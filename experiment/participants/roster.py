@@ -36,7 +36,7 @@ class Roster:
 
 
 def find(study: Study, text: str, only: str, page: int) -> Roster:
-    """`text` is part of a pseudonym, a recruiter id or a submission id. `only` is a key of FILTERS, or empty."""
+    """Return a page of participants whose pseudonym or ids contain `text`. `only` is a key of FILTERS, or empty."""
     tests = [~Participant.preview]
     if text:
         columns = (Participant.pseudonym, Participant.recruiter_key, Participant.submission_id)
@@ -57,7 +57,7 @@ def find(study: Study, text: str, only: str, page: int) -> Roster:
 
 
 def timeline(study: Study, record: Record) -> list[tuple[datetime, str]]:
-    """What a participant has done and what has happened to them, in order."""
+    """Return what a participant has done and what has happened to them, in order of time."""
 
     def saved(name: PageName, seconds: float | None = None) -> str:
         return f"Saved {describe(study, name)}" + ("" if seconds is None else f" ({seconds:.0f} s)")

@@ -35,7 +35,7 @@ def set_target(target: int) -> None:
 
 
 def set_exclusion(token: str, reason: str | None) -> None:
-    """With no reason, an exclusion is undone. The answers stay as they are."""
+    """Exclude a participant for a reason, or with no reason undo that. Their answers stay as they are."""
     with writing():
         participant = by_token(token)
         if participant and participant.exclusion_reason != reason:
@@ -52,7 +52,7 @@ def dismiss_withdrawal(token: str) -> None:
 
 
 def preview_pages(study: Study) -> list[PageName]:
-    """The pages that a preview can start from."""
+    """Return the pages that a preview can start from."""
     waves = range(1, study.wave_count + 1)
     return [
         name for wave in waves for name in (*(page.name for page in entry_pages(study, wave)), *every_page(study, wave))
@@ -60,12 +60,12 @@ def preview_pages(study: Study) -> list[PageName]:
 
 
 def preview_cards(study: Study, condition: Condition) -> Mapping[str, str]:
-    """What a preview of that condition can be told to use, such as one of its searches, with a label for each."""
+    """Return what a preview of that condition can choose, such as one of its searches, with a label for each."""
     return next((deal.labels for deal in page_deals(study, condition.id, {}) if deal.labels), {})
 
 
 def start_preview(study: Study, condition: Condition, card: str | None, start: PageName) -> Participant:
-    """If the condition has no such page, the preview starts at the next one that it has."""
+    """Store and return a preview at `start`, or if the condition has no such page, at the next one that it has."""
     every = preview_pages(study)
     with writing():
         participant = assign_preview(study, condition, card)

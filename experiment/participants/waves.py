@@ -25,13 +25,16 @@ def next_is_open(study: Study, participant: Participant) -> bool:
 
 
 def debrief_is_due(study: Study, participant: Participant) -> bool:
-    """The debrief would spoil a later wave, so it waits for the last one, or until the next one has closed."""
+    """Whether to show the debrief: after the last wave, or once the next has closed. It would spoil a later wave."""
     window = study.wave(participant.waves_finished + 1)
     return window is None or hours_since_finishing(participant) > window.closes_hours
 
 
 def recognise(ids: Ids, token: str | None, number: int) -> Participant:
-    """A later wave is a new study to the recruiter, so its first link can match by the person's id alone."""
+    """Return the participant whom a later wave's link names, or raise TurnedAway.
+
+    A later wave is a new study to the recruiter, so its first link can match by the person's id alone.
+    """
     participant = by_recruiter_id(ids.person)
     if participant is None:
         raise TurnedAway("withdrawn" if has_withdrawn(ids.person) else "follow_up_unknown", person=ids.person)

@@ -45,7 +45,7 @@ def note(study: Study, record: Record) -> None:
 
 
 def _pieces(study: Study, record: Record) -> dict[tuple[int, str], set[str]]:
-    """By wave and sort, wherever there is enough to compare."""
+    """Return the digests of their uploads and of their free texts, by wave, where there are enough to compare."""
     pieces = {}
     written = [(wave, plain(text)) for wave, text in free_texts(study, record)]
     for wave in range(1, study.wave_count + 1):
@@ -64,7 +64,7 @@ def _digest(what: str, content: str) -> str:
 
 
 def flagged() -> set[int]:
-    """The ids of both people in each likeness, since nothing tells who copied whom."""
+    """Return the ids of everyone in a pair with nearly the same answers. Nothing tells who copied whom."""
     return set(db.session.scalars(select(Likeness.participant_id).union(select(Likeness.other_id))))
 
 

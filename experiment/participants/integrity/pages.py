@@ -21,7 +21,7 @@ _SEVERAL_PAGES = 2
 
 
 class Watched(BaseModel):
-    """`entered` has, for each text box, the number of characters that came by any means but pasting."""
+    """A page's counts of its input. `entered` has, for each text box, the characters that were not pasted."""
 
     automated: bool = False
     trusted: NonNegativeInt = 0

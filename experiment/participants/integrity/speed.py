@@ -43,7 +43,7 @@ def note(study: Study, record: Record) -> None:
 
 
 def evidence() -> list[tuple[int, Evidence]]:
-    """With each person's id. It is kept until someone finishes or leaves, since the overview asks again and again."""
+    """Return the id and the evidence of each fast finisher. It is cached until someone finishes or leaves."""
     stamp = tuple(db.session.execute(_STAMP).one())
     kept_for, found = current_app.extensions.get("fast sittings", (None, []))
     if kept_for != stamp:
@@ -53,7 +53,7 @@ def evidence() -> list[tuple[int, Evidence]]:
 
 
 def _compare() -> Iterator[tuple[int, Evidence]]:
-    """Times count as shares of the estimate, so that a shorter path is not taken for haste."""
+    """Yield each fast finisher. Times count as shares of the estimate, so a shorter path is not taken for haste."""
     groups = defaultdict(list)
     for person, condition, wave, seconds, estimate in db.session.connection().execute(_SITTINGS).all():
         if estimate:

@@ -27,12 +27,12 @@ _STOCK_PHRASE = re.compile(
 
 
 def plain(text: str) -> str:
-    """Without the differences that case, spacing and the shape of an apostrophe make."""
+    """Normalise a text's case, spacing and apostrophes, for comparing."""
     return " ".join(text.casefold().replace("’", "'").split())
 
 
 def free_texts(study: Study, record: Record) -> Iterator[tuple[int, str]]:
-    """Each answer that they wrote themselves, with its wave."""
+    """Yield the wave and the text of each answer that the participant wrote in their own words."""
     if any(question.is_free_text for question in study.questions.values()):
         for row, question, answer in record.given(study):
             if question.is_free_text and isinstance(answer, str):

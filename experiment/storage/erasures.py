@@ -15,7 +15,10 @@ def erased_digest(name: str) -> str:
 
 
 def coder_name(job: str, pseudonym: str, consented_at: datetime | None) -> str:
-    """A deleted coder who comes back has the same pseudonym, and only the time of consent tells the two apart."""
+    """Return the name under which a deleted coder is recorded.
+
+    It has the time of consent, since a deleted coder who comes back gets the same pseudonym.
+    """
     return f"coder {job} {pseudonym} {consented_at and consented_at.replace(tzinfo=None)}"
 
 

@@ -239,7 +239,7 @@ class Likeness(Base):
 
 
 class Absence(Base):
-    """The keyed hash of someone who declined, had no keyboard, found the study closed, or withdrew."""
+    """Someone who declined, had no keyboard, found the study closed, or withdrew, known only by a keyed hash."""
 
     __tablename__ = "absence"
     # A row id would tell the order of withdrawals.

@@ -43,7 +43,7 @@ def with_defaults(url: URL) -> URL:
 
 
 def configure(engine: Engine, schema: str | None) -> None:
-    """With a `schema`, the study sees no tables but those in it."""
+    """Set up an engine's connections. With a `schema`, the study sees only the tables in it."""
 
     @event.listens_for(engine, "do_connect")
     def _connect(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> _Connection:

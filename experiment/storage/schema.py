@@ -15,12 +15,12 @@ MIGRATIONS = Path(__file__).parents[1] / "upgrade" / "migrations"
 
 
 def known_schemas() -> list[str]:
-    """The revision ids of all the migrations, newest first."""
+    """Return the revision ids of all the migrations, newest first."""
     return [script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()]
 
 
 def schema_of(connection: Connection) -> str | None:
-    """The database's current revision id, or None if it is empty."""
+    """Return the database's current revision id, or None if it is empty."""
     return MigrationContext.configure(connection).get_current_revision()
 
 

@@ -53,7 +53,7 @@ class FileStore:
 
     @property
     def folder(self) -> Path | None:
-        """The store's folder if it is on this machine, and otherwise None."""
+        """Return the store's folder if it is on this machine, and otherwise None."""
         return Path(self._root) if isinstance(self._files, LocalFileSystem) else None
 
     def put(self, key: str, data: bytes) -> None:

@@ -18,7 +18,7 @@ _READER_SECONDS, _READER_TRIES = 0.04, 15
 
 
 def vacuum() -> bool:
-    """Leave no trace of the rows that were deleted before the call. Returns False if a reader is in the way."""
+    """Rewrite SQLite's file without any trace of deleted rows. Returns False if a reader is in the way."""
     if not is_sqlite():
         return True
     db.session.rollback()

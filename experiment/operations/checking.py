@@ -8,7 +8,7 @@ from experiment.spec.mistakes import refuse, undefined
 
 
 def check_study(path: Path, watch: Watch = ignore) -> StudyFile:
-    """Raises StudyError. `watch` gets the path of each file before it is read."""
+    """Read and check a study file, or raise StudyError. `watch` gets the path of each file before it is read."""
     file = read_study(path, watch)
     refuse(undefined(("analysis", "exclusions", "flags"), file.study.analysis.exclusions.flags, FLAGS))
     return file

@@ -1,4 +1,4 @@
-"""Long work, in a child process that gives way to participants."""
+"""Running long work in a child process of low priority, so that participants do not wait for it."""
 
 import os
 import subprocess
@@ -29,7 +29,7 @@ def start_child(module: str, *arguments: object, settings: Settings, errors: int
 
 
 def output_of(module: str, *arguments: object, settings: Settings) -> Iterator[bytes]:
-    """A child's output as it comes. Raises OSError at the end if it failed, and stops it if the reader stops."""
+    """Yield a child's output as it comes. Raises OSError at the end if it failed, and kills it if the reader stops."""
     with start_child(module, *arguments, settings=settings, errors=None) as child:
         try:
             while child.stdout and (chunk := child.stdout.read(_CHUNK_BYTES)):
@@ -42,6 +42,6 @@ def output_of(module: str, *arguments: object, settings: Settings) -> Iterator[b
 
 
 def _python() -> str:
-    """This environment's interpreter. Under a server that embeds it, such as uWSGI, `sys.executable` is the server."""
+    """Return this environment's interpreter. Under a server that embeds it, `sys.executable` is the server."""
     own = Path(sys.exec_prefix, "bin", f"python{sys.version_info.major}.{sys.version_info.minor}")
     return sys.executable if sys.platform == "win32" else str(own)

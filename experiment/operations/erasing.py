@@ -34,7 +34,7 @@ _GATHERING_SECONDS_A_BYTE = 1e-7
 
 
 def erase_in_background(*just_deleted: str) -> bool:
-    """For a request, which waits long enough for a small study. Whether everyone is erased by then."""
+    """Start erasing in a thread, wait long enough for a small study, and return whether everyone is erased."""
     if not _waiting():
         return True
     context = current_app.app_context()
@@ -88,7 +88,10 @@ def _write_record() -> Record:
 
 
 def _waiting() -> list[str]:
-    """As it is now. No transaction stays open, since the log cannot be emptied beside one."""
+    """Return the pseudonyms still to erase.
+
+    It leaves no transaction open, which would keep the log from being emptied.
+    """
     db.session.rollback()
     pseudonyms = list(db.session.scalars(select(Site.erasing)).one())
     db.session.rollback()

@@ -42,7 +42,7 @@ class Domain:
 
     @property
     def is_local(self) -> bool:
-        """No public authority certifies such a name, so Caddy does so itself, and listens only on this machine."""
+        """Whether the name is this machine's own. Caddy then makes the certificate itself, and listens only here."""
         return self.name in ("localhost", "127.0.0.1") or self.name.endswith(".localhost")
 
     @property
@@ -84,7 +84,7 @@ def caddy_config(domain: Domain, upstream: str, folder: Path, max_bytes: int) ->
 
 
 def find_caddy(domain: Domain) -> str:
-    """Raises SetupError if it could not run."""
+    """Return Caddy's path. Raises SetupError if it is not installed, or could not listen on its ports."""
     if not (program := shutil.which("caddy")):
         raise SetupError("--domain needs Caddy. On Debian, run: apt-get install caddy && systemctl disable --now caddy")
     for port in (domain.port, *[_HTTP_PORT] * domain.redirects):

@@ -19,7 +19,7 @@ def mark_started(settings: Settings) -> None:
 
 
 def refuse_lost_database(settings: Settings) -> None:
-    """Given that the database has no study, raise SetupError if the folder or store shows that it had one."""
+    """Raise SetupError if the folder or the store shows that there was a study. Call this if the database has none."""
     names = [MARKER_FILE, SECRET_KEY_FILE, *([DATABASE_FILE] if settings.database_url else [])]
     found = [path for name in names if (path := settings.data / name).exists() and path.stat().st_size]
     if not found and not file_store().keys(upload_folder("")):
@@ -34,7 +34,7 @@ def refuse_lost_database(settings: Settings) -> None:
 
 
 def refuse_lost_key(settings: Settings) -> None:
-    """Given that there is no secret key, raise SetupError if a new one would invalidate anyone's cookie."""
+    """Raise SetupError if a new secret key would invalidate anyone's cookie. Call this if there is no key."""
     if any(db.session.scalar(query.limit(1)) for query in (select(Participant.id), select(Coder.id))):
         raise SetupError(
             f"This study has participants, but its secret key is missing: there is none in "

@@ -66,7 +66,7 @@ def restore_backup(settings: Settings, path: Path, withdrawals_from: Sequence[Pa
 
 
 def _likely_places(settings: Settings, path: Path, old_folder: object) -> list[Path]:
-    """The folder that the backup was made from, those beside the new one, and the backups beside this one."""
+    """Return where later withdrawals may be on record: the old folder, its new neighbours, and nearby backups."""
     places = [Path(old_folder)] if isinstance(old_folder, str) and old_folder.isprintable() else []
     with suppress(PermissionError):
         places += sorted(settings.data.resolve().parent.glob("*/"))

@@ -9,7 +9,7 @@ from experiment.settings import SetupError
 
 
 def mark_running(data: Path, port: int) -> None:
-    """Hold a lock for as long as this process lives."""
+    """Mark the data folder as being served, by a lock that this process holds until it ends."""
     lock = current_app.extensions["running"] = FileLock(data / f"serving-{port}.lock")
     try:
         lock.acquire(blocking=False)

@@ -22,7 +22,7 @@ def check_free(host: str, port: int) -> None:
 
 
 def run_server(app: WSGIApplication, address: str) -> None:
-    """The app must hold no connection to a database, since one cannot be shared across a fork."""
+    """Serve an app until it is stopped. It must hold no database connection, since one cannot cross a fork."""
     app = TakingTurns(app)
     gc.freeze()  # or each full collection would pause a worker to look through every library again
     if sys.platform == "win32":

@@ -39,7 +39,7 @@ WantedBy=multi-user.target
 
 
 def unit(arguments: Sequence[object], folder: Path) -> str:
-    """A service that runs `biaslab` with those arguments, and may write to that folder."""
+    """Return the text of a systemd unit that runs `biaslab` with those arguments, and may write to that folder."""
     words = [sys.executable, "-m", "experiment.cli", *arguments]
     return _UNIT.format(
         command=" ".join(_quoted(word).replace("$", "$$") for word in words),

@@ -42,7 +42,7 @@ def keep_copy(data_folder: Path, old_schema: str) -> None:
 
 
 def drop_unfinished_scrubbing() -> None:
-    """With schema 0003, erasing rebuilt each table in a twin. The table is whole, wherever that was interrupted."""
+    """Drop the twin table and triggers that an interrupted erasure of schema 0003 left. The real table is whole."""
     with turn_to_write(), closing(sqlite3.connect(str(db.engine.url.database))) as database:
         database.executescript(
             """PRAGMA secure_delete = ON; BEGIN IMMEDIATE;
@@ -99,7 +99,7 @@ def _delete_participants(database: sqlite3.Connection, record: Record) -> None:
 
 
 def _delete_coders(database: sqlite3.Connection, record: Record) -> None:
-    """Their items lose the results that their labels went into, and are queued for another coder."""
+    """Delete the coders on record. Their items lose their results, and are queued for another coder."""
     for number, job, pseudonym, at in database.execute("SELECT id, job, pseudonym, consented_at FROM coder").fetchall():
         if erased_digest(coder_name(job, pseudonym, at and datetime.fromisoformat(at))) in record.erased:
             database.execute(

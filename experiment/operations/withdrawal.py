@@ -1,4 +1,4 @@
-"""Withdrawal. What remains is one more in a count, keyed hashes, and the id of someone who is still to be paid."""
+"""Deleting a participant who withdraws. Only a count, keyed hashes, and the id of someone unpaid remain."""
 
 from sqlalchemy import delete, func, select
 
@@ -23,7 +23,7 @@ from experiment.storage.site import site
 
 
 def request_withdrawal(token: str) -> None:
-    """For someone who may not be who they seem: the study stops until the experimenter decides."""
+    """Note a request to withdraw that the experimenter must confirm. The participant cannot go on meanwhile."""
     with writing():
         participant = by_token(token)
         if participant and participant.withdrawal_requested_at is None:
@@ -45,7 +45,7 @@ def withdraw(token: str, *, by_experimenter: bool = False, paid: bool = False) -
 
 
 def withdraw_again(record: Record) -> int:
-    """In a copy of the study from before them, repeat the deletions on record. Returns how many people went."""
+    """Repeat the recorded deletions in an older copy of the study, and return how many people were deleted."""
     with writing():
         row, count = site(lock=True), 0
         for participant in db.session.scalars(select(Participant).where(~Participant.preview)).all():
@@ -73,7 +73,7 @@ def withdraw_again(record: Record) -> int:
 
 
 def _withdraw(row: Site, participant: Participant, *, paid: bool | None) -> str:
-    """`paid` is None where that is unknown, and yet no id may be kept."""
+    """Delete a participant's rows. With `paid` as None, it is unknown whether they were paid, and no id is kept."""
     if participant.recruiter_id:
         person, waves = digest(participant.recruiter_id), participant.waves_finished
         db.session.merge(Absence(digest=person, reason="withdrawn", waves_finished=waves, pay_tracked=paid is not None))

@@ -47,7 +47,7 @@ class Record(BaseModel):
         return cls(study=hashlib.sha256(key.encode()).hexdigest(), withdrawn=withdrawn, erased=erased)
 
     def to_json(self) -> bytes:
-        """Sorted, so that it does not tell the order of withdrawals."""
+        """Return the record as JSON, sorted so that it does not tell the order of withdrawals."""
         return json.dumps(self.model_dump(), default=sorted, sort_keys=True, indent=1).encode()
 
     def write(self, data_folder: Path) -> None:
@@ -55,7 +55,10 @@ class Record(BaseModel):
 
 
 def find_records(study: str, since: str, named: Sequence[Path], likely: Sequence[Path]) -> dict[Path, list[Record]]:
-    """That study's records in data folders, and in backups made after `since`. A `named` place must have one."""
+    """Return that study's records in data folders, and in backups made after `since`.
+
+    Each `named` place must have one.
+    """
     found = {}
     for place in dict.fromkeys(path.resolve() for path in (*named, *likely)):
         if records := [record for record in _records_in(place, since) if record.study == study]:
@@ -67,7 +70,7 @@ def find_records(study: str, since: str, named: Sequence[Path], likely: Sequence
 
 
 def _records_in(place: Path, since: str) -> Iterator[Record]:
-    """Whatever can still be read: a restore often follows damage."""
+    """Yield the records that can still be read from a folder or a backup. A restore often follows damage."""
     with suppress(*_UNREADABLE):
         yield Record.model_validate_json((place / RECORD_FILE).read_bytes())
     with suppress(*_UNREADABLE):

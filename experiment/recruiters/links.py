@@ -4,7 +4,7 @@ from experiment.spec.recruitment import RECRUITERS, Recruiter
 
 
 def link_for_recruiter(recruiter: Recruiter, url: str) -> str:
-    """With the placeholders that the recruiter replaces by ids. Connect adds its parameters unasked."""
+    """Return the link with the placeholders that the recruiter replaces by ids. Connect adds its own parameters."""
     if recruiter == RECRUITERS["prolific"]:
         names = (recruiter.person, recruiter.study, recruiter.submission)
         return url + "?" + "&".join(f"{name}={{{{%{name}%}}}}" for name in names)

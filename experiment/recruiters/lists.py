@@ -36,7 +36,7 @@ class IdList:
 
 @dataclass(frozen=True)
 class Invitations:
-    """Those for whom a wave is the next, by their window. An `unusual` id is in no other list."""
+    """The ids of those who have a wave next, by the state of their window. An `unusual` id is in no other list."""
 
     now: list[str]
     later: list[str]
@@ -126,7 +126,7 @@ def _lists_of_wave(study: Study, wave: int, flagged: ColumnElement[bool]) -> lis
 
 
 def invitations(study: Study, wave: int) -> Invitations:
-    """Only a recruiter with lasting ids can invite by them."""
+    """Return whom to invite to a wave. This applies only to a recruiter whose ids last from wave to wave."""
     hours = study.waves[wave - 2]
     opened = Participant.last_finished_at <= now() - timedelta(hours=hours.opens_hours)
     closed = Participant.last_finished_at < now() - timedelta(hours=hours.closes_hours)
@@ -143,7 +143,7 @@ def invitations(study: Study, wave: int) -> Invitations:
 
 
 def owed_the_debrief(study: Study) -> list[str]:
-    """Drop-outs, and finishers who let their next wave's window close. No closing page has shown them the debrief."""
+    """Return the ids of those who never saw the debrief: drop-outs, and finishers whose next wave has closed."""
     silence = max(timedelta(hours=DROPPED_OUT_HOURS), timedelta(minutes=study.recruitment.idle_minutes))
     silent = Participant.step_since < now() - silence
     owed = Participant.finished_at.is_(None) & silent
@@ -156,7 +156,7 @@ def owed_the_debrief(study: Study) -> list[str]:
 
 
 def unlisted_finishers() -> int:
-    """How many finishers withdrew with no id kept: up to schema 0003, or after a backup that was then restored."""
+    """Count the finishers who withdrew with no id kept: up to schema 0003, or after a backup that was restored."""
     query = select(func.count()).where(Absence.reason == "withdrawn", Absence.waves_finished > 0, ~Absence.pay_tracked)
     return db.session.scalar(query) or 0
 

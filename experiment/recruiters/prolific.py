@@ -36,7 +36,7 @@ class Review:
 
 
 def submissions_by_links(api: Prolific, *, wave: int) -> tuple[list[Submission], dict[str, ProlificError]]:
-    """The submissions of every study whose id a link carried, and the ids that Prolific would not list.
+    """Return the submissions of every study whose id a link carried, and Prolific's errors by study id.
 
     Anyone can put any id into a link, and Prolific's Preview makes some up, so such an id must not stop the others.
     """
@@ -92,7 +92,10 @@ def _matched(
 
 
 def record_statuses(submissions: Sequence[Submission], *, wave: int) -> Counter[str]:
-    """Count, by status, the submissions that are our participants'. Ids kept for pay go once that is settled."""
+    """Store our participants' statuses, and count them by status.
+
+    An id kept for pay is deleted once that is settled.
+    """
     counts: Counter[str] = Counter()
     with writing():
         site(lock=True)
@@ -107,7 +110,7 @@ def record_statuses(submissions: Sequence[Submission], *, wave: int) -> Counter[
 
 
 def _set_status(person: Participant, wave: int, status: str) -> bool:
-    """Returns whether it has changed. A later wave that they never opened has no status."""
+    """Store a submission's status, and return whether it changed. A later wave that was never opened has none."""
     row = person if wave == 1 else db.session.get(LaterWave, (person.id, wave))
     if row is None or row.recruiter_status == status:
         return False
@@ -116,7 +119,7 @@ def _set_status(person: Participant, wave: int, status: str) -> bool:
 
 
 def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool, with_flagged: bool) -> list[Review]:
-    """Whatever awaits review, and everyone else who finished or was screened out and is not settled."""
+    """Return the submissions that await review, and the unsettled ones of people who finished or were screened out."""
     found, flagged = [], flags_on_finishing()
     pays_screen_outs = may_be_owed_pay(current_study(), wave)
     left = {row.recruiter_id.lower() for row in kept_ids() if row.wave == wave and row.screened_out}

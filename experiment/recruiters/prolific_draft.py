@@ -20,7 +20,7 @@ _SCREENED_OUT = "SCREENED_OUT"
 
 
 def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
-    """All of the draft that Prolific need not be asked for, so that a mistake here leaves nothing behind there."""
+    """Return a draft's fields without calling Prolific, so that a mistake in the study leaves nothing behind there."""
     if unfilled := placeholders(installed().resolved):
         raise SetupError(f"The study file still has placeholders: {', '.join(map(str, unfilled))}.")
     recruitment, codes = study.recruitment, study.recruitment.codes
@@ -96,7 +96,7 @@ def _places(study: Study, wave: int) -> int:
 
 
 def choose_project(projects: Sequence[Project], wanted: str | None) -> Project:
-    """The one with that id or title, or the only one. Its workspace pays for the study, so there is no guessing."""
+    """Return the project with that id or title, or the only one. Its workspace pays, so it is never guessed."""
     if not projects:
         raise SetupError("A draft needs a project, and your Prolific account has none. Make one on Prolific.")
     fitting = [project for project in projects if wanted in (None, project.id, project.title)]

@@ -27,7 +27,7 @@ class Update:
 
 
 def stored_group(api: Prolific, wave: int) -> str | None:
-    """The group's id, unless there is none yet or it has been deleted on Prolific."""
+    """Return the id of a wave's group, or None if there is none yet or it has been deleted on Prolific."""
     group = site().wave_groups.get(str(wave))
     return group if group and api.has_group(group) else None
 
@@ -57,7 +57,7 @@ def update_members(api: Prolific, study: Study, wave: int, group: str) -> Update
 
 
 def _add(api: Prolific, group: str, people: list[str]) -> dict[str, Refused]:
-    """A mistyped id can look right and be nobody's. Halving a refused list finds it, and lets the others in."""
+    """Add people to a group, and return Prolific's refusals by id. A refused list is halved to find the bad ids."""
     try:
         api.add_members(group, people)
     except Refused as error:

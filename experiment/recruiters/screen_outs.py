@@ -15,7 +15,10 @@ _CONSENT_SECONDS = 60
 
 
 def screen_out_cents(study: Study, wave: int) -> int | None:
-    """The wave's reward, in proportion to the time up to its last check that ends it at once. None if it has none."""
+    """Return the pay for a screen-out, or None if no check ends the wave at once.
+
+    It is the wave's reward, in proportion to the time up to the last such check.
+    """
     shares = []
     for condition in study.conditions:
         seconds, reached = float(_CONSENT_SECONDS), 0.0
@@ -32,12 +35,12 @@ def screen_out_cents(study: Study, wave: int) -> int | None:
 
 
 def may_be_owed_pay(study: Study, wave: int) -> bool:
-    """Whether those who are screened out of a wave may be. Of the recruiters' rules, only Prolific's are known."""
+    """Whether people who are screened out of a wave may be owed pay. Only Prolific's rules on that are known."""
     return study.recruitment.recruiter != "prolific" or screen_out_cents(study, wave) is not None
 
 
 def how_to_settle(study: Study, wave: int) -> str:
-    """Advice for the experimenter about those who were screened out of a wave, and are not settled."""
+    """Return advice for the experimenter on paying those who were screened out of a wave."""
     if study.recruitment.recruiter != "prolific":
         return "A check ended the study for them. Your recruiter's rules say whether to pay them or ask for a return."
     cents = screen_out_cents(study, wave)

@@ -15,7 +15,7 @@ SETTLED = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT", "REJECTED")
 
 
 def earnings(study: Study, participant: Participant) -> list[tuple[Unpaid, bool]]:
-    """Each wave that they finished or were screened out of, under the id that pays it, and whether it is settled."""
+    """Return a row for each wave that someone finished or was screened out of, and whether its pay is settled."""
     platform, person = study.recruitment.platform, participant.recruiter_id
     if not platform.person or not person:
         return []
@@ -44,7 +44,7 @@ def keep_id(study: Study, participant: Participant, *, paid: bool) -> None:
 
 
 def kept_ids(person: str | None = None) -> list[Unpaid]:
-    """All of them, or those of one person."""
+    """Return the ids that are kept for pay: all of them, or those of one person."""
     rows = db.session.scalars(select(Unpaid).order_by(Unpaid.wave, Unpaid.recruiter_id))
     return [row for row in rows if person is None or row.recruiter_id.lower() == person.lower()]
 
@@ -61,7 +61,7 @@ def forget_ids(wave: int, people: Iterable[str]) -> int:
 
 
 def digest_of(row: Unpaid) -> str:
-    """What is on record once this id is deleted."""
+    """Return the keyed hash that records the deletion of this id."""
     return erased_digest(_name(row))
 
 

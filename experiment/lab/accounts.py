@@ -30,7 +30,10 @@ class OneTimeLink(BaseModel):
 
 
 class Account(BaseModel):
-    """It has no password until its link is used, and no name either if that link came from the command."""
+    """A member of the lab.
+
+    It has no password until its link is used, and no name if that link came from the command.
+    """
 
     id: str
     name: str
@@ -69,7 +72,7 @@ class Accounts(Record):
 
 
 def everyone(lab: Lab) -> dict[str, Account]:
-    """The accounts that have a name, in its order."""
+    """Return the accounts that have a name, by id, sorted by name."""
     people = Accounts.read(lab.accounts).people.values()
     return {each.id: each for each in sorted(people, key=lambda each: each.name.casefold()) if each.name}
 
@@ -79,7 +82,7 @@ def has_administrator(lab: Lab) -> bool:
 
 
 def invite_administrator(lab: Lab) -> str:
-    """For whoever can run commands on the server. Returns the token of a link, which replaces any earlier one."""
+    """Return the token of a link for a new administrator, in place of any earlier one. `--invite` calls this."""
     with Accounts.changing(lab.accounts) as accounts:
         accounts.people = {key: each for key, each in accounts.people.items() if each.name}
         account = Account(id=secrets.token_hex(8), name="", administrator=True)
@@ -97,7 +100,7 @@ def invite(lab: Lab, by: Account, name: str) -> tuple[Account, str]:
 
 
 def replace_link(lab: Lab, by: Account, account_id: str) -> tuple[Account, str]:
-    """For a lost invitation or a forgotten password. The old password works until the link is used."""
+    """Return the account and the token of a new link to set its password. The old password works until it is used."""
     with Accounts.changing(lab.accounts) as accounts:
         account = accounts.existing(account_id)
         token = _new_link(account, by.id)
@@ -119,7 +122,10 @@ def accept(lab: Lab, token: str, name: str, password: str) -> tuple[Account, str
 
 
 def sign_in(lab: Lab, name: str, password: str, browsers: dict[str, str]) -> tuple[Account, str]:
-    """Returns the token of a session. `browsers` has this browser's mark for each account that it has signed in to."""
+    """Check a password, and return the account and a new session's token.
+
+    `browsers` has this browser's mark for each account that it has signed in to.
+    """
     checked = _proved(lab, name, password, browsers)
     with Accounts.changing(lab.accounts) as accounts:
         account = accounts.existing(checked.id)
@@ -131,7 +137,7 @@ def sign_in(lab: Lab, name: str, password: str, browsers: dict[str, str]) -> tup
 
 
 def change_password(lab: Lab, account: Account, old: str, new: str, browsers: dict[str, str]) -> str:
-    """Ends all of the account's sessions, and returns the token of a new one."""
+    """Change a password, end all of the account's sessions, and return the token of a new one."""
     hashed = _hashed(new)
     _proved(lab, account.name, old, browsers)
     with Accounts.changing(lab.accounts) as accounts:
@@ -167,7 +173,7 @@ def set_administrator(lab: Lab, by: Account, account_id: str, *, administrator: 
 
 
 def remove(lab: Lab, by: Account, account_id: str) -> Account:
-    """Their sessions go with the account."""
+    """Delete an account with its sessions, and return it."""
     with Accounts.changing(lab.accounts) as accounts:
         account = accounts.people.pop(accounts.existing(account_id).id)
         _leave(accounts, account)
@@ -176,7 +182,7 @@ def remove(lab: Lab, by: Account, account_id: str) -> Account:
 
 
 def _leave(accounts: Accounts, account: Account) -> None:
-    """The links that they made end too, or they could come back by one."""
+    """End the links that someone made, by which they could come back. Raises Refusal if no administrator is left."""
     if not any(each.administrator and each.password for each in accounts.people.values()):
         raise Refusal("A lab needs an administrator. Make someone else one first.")
     for each in accounts.people.values():
@@ -185,7 +191,11 @@ def _leave(accounts: Accounts, account: Account) -> None:
 
 
 def _proved(lab: Lab, name: str, password: str, browsers: dict[str, str]) -> Account:
-    """The try is counted first, so that guesses sent together count one by one. Strangers lock out only strangers."""
+    """Return the account if the password is right, or raise Refusal.
+
+    The try is counted first, so that guesses sent together count one by one. A browser that has signed in before has an
+    allowance of its own.
+    """
     now = datetime.now(UTC)
     with Accounts.changing(lab.accounts) as accounts:
         account = accounts.named(name)

@@ -45,13 +45,13 @@ def preview_root(study: StudyFolder) -> str:
 
 
 def close(app: Flask) -> None:
-    """A request that is under way keeps its connection until it ends."""
+    """Close an app's database connections. A request that is under way keeps its own until it ends."""
     with app.app_context():
         db.engine.dispose()
 
 
 class Apps:
-    """`adopt` fits a study's new app into the lab."""
+    """The open apps of a lab's studies. `adopt` is called with each new app, to fit it into the lab."""
 
     def __init__(self, adopt: Callable[[Flask, StudyFolder, "Apps"], None]) -> None:
         self._adopt = adopt
@@ -94,7 +94,10 @@ class Apps:
             self.drop(root)
 
     def _app(self, root: str, data: Path, make: Callable[[], Flask]) -> Flask:
-        """Raises Broken. Only this study's requests wait while it is opened."""
+        """Return a study's app, made at first use, or raise Broken.
+
+        Only this study's requests wait while it is made.
+        """
         slot = self._slot(root, data)
         with slot.lock:
             if slot.app is None and time.monotonic() >= slot.retry_at:
@@ -129,7 +132,7 @@ class Apps:
 
 
 def _identity(data: Path) -> int:
-    """An open file's number is never given to another, as that of a deleted folder may be."""
+    """Return the database's inode number. That of an open file is never reused, as a deleted folder's may be."""
     database = data / DATABASE_FILE
     try:
         return (database if database.exists() else data).stat().st_ino

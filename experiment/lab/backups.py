@@ -37,14 +37,14 @@ _NOT_THE_USERS = ("lost+found", ".DS_Store")
 
 @dataclass
 class Outcome:
-    """`lines` say what became of each study. Those in `incomplete` lack their data, or some of it."""
+    """The result of a backup or a restore: a line for each study, and the `incomplete` ones, which lack some data."""
 
     lines: list[str] = field(default_factory=list)
     incomplete: list[str] = field(default_factory=list)
 
 
 def write_lab_backup(lab: Lab, path: Path) -> Outcome:
-    """The file appears only once it is whole. A study that cannot be opened stops no other."""
+    """Write a lab's backup, which appears only once it is whole. A study that cannot be opened stops no other."""
     if path.exists():
         raise SetupError(f"{path} already exists. Name a new file, so that no backup is lost.")
     if not path.parent.is_dir():

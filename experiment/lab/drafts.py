@@ -62,7 +62,7 @@ def files_in(folder: Path) -> dict[str, os.stat_result]:
 
 
 def findings(study: StudyFolder) -> Findings:
-    """They are worked out again only when a file has changed, since that decodes every picture."""
+    """Check a draft. The result is cached until a file changes, since checking decodes every picture."""
     files = files_in(study.draft.parent).items()
     return _findings(
         study.draft, hash(tuple((name, each.st_mtime_ns, each.st_size, each.st_ino) for name, each in files))
@@ -82,7 +82,7 @@ def _findings(path: Path, _stamp: int) -> Findings:
 
 
 def save(study: StudyFolder, who: str, source: str, seen: str) -> None:
-    """`seen` is the version that the editor began from. A file with mistakes is saved too."""
+    """Save the study file, even with mistakes. Raises ChangedElsewhere unless the stored version is `seen`."""
     if len(source.encode()) > limits.FILE_BYTES:
         raise Refusal(
             f"Not saved: a study file is at most {limits.FILE_BYTES // 2**20} MB. Put long lists into tables."
@@ -101,7 +101,7 @@ def refuse_too_much(count: int, size: int) -> None:
 def add_files(
     study: StudyFolder, who: str, what: str, files: Mapping[Path, bytes | Path], *, afresh: bool = False
 ) -> None:
-    """All of them or none. Each is given by its contents, or by a file to copy. With `afresh`, the others go."""
+    """Add all of these files to the draft, or none. Each is bytes or a file to copy. `afresh` removes the others."""
     with _changing(study, who, what):
         _rebuild(study, files, afresh=afresh)
 
@@ -113,13 +113,13 @@ def bring_back(study: StudyFolder, who: str, number: int) -> None:
 
 
 def settle(study: StudyFolder) -> None:
-    """Make sure that the draft and the newest version are the same."""
+    """Keep the draft as a new version if it differs from the newest."""
     with alone(study):
         _settle(study)
 
 
 def _settle(study: StudyFolder) -> None:
-    """A draft may be older than its versions, have been edited on the disk, or have been cut off by a crash."""
+    """Keep a draft that no version has: one from before versions, edited on the disk, or cut off by a crash."""
     set_aside = study.own / "other-draft"  # where a lab without versions kept the draft from before an upload
     for folder, what in ((set_aside, "Set aside by an upload"), (study.draft.parent, "Found on the server")):
         if (file := folder / STUDY_FILE).exists():
@@ -159,7 +159,7 @@ def _rebuild(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh: 
 
 
 def copy_draft(study: StudyFolder, to: Path, expected_hash: str) -> Path:
-    """A checked copy that no later save can change. Returns its study file."""
+    """Copy the draft, check the copy against the expected hash, and return its study file."""
     with alone(study):
         shutil.copytree(study.draft.parent, to)
     if check_study(to / STUDY_FILE).hash != expected_hash:
@@ -169,7 +169,7 @@ def copy_draft(study: StudyFolder, to: Path, expected_hash: str) -> Path:
 
 @contextmanager
 def _changing(study: StudyFolder, who: str, what: str) -> Iterator[None]:
-    """Every change of a draft is made in this block, which keeps the version before it and the one after."""
+    """Lock the draft for a change, and keep the version before it and the one after. Every change uses this."""
     with alone(study):
         _settle(study)
         yield
@@ -178,7 +178,7 @@ def _changing(study: StudyFolder, who: str, what: str) -> Iterator[None]:
 
 @contextmanager
 def alone(study: StudyFolder) -> Iterator[None]:
-    """Nobody else changes the draft or its versions during this block."""
+    """Lock the draft and its versions for the block."""
     study.own.mkdir(mode=0o700, exist_ok=True)
     with FileLock(study.own / "draft.lock", timeout=60):
         yield

@@ -34,7 +34,7 @@ def earlier_studies(study: StudyFolder) -> list[str]:
 
 
 def choose_earlier_studies(study: StudyFolder, who: str, add: Collection[str], drop: Collection[str]) -> None:
-    """Take what was changed and not the whole choice, so that a page that was opened earlier undoes nothing."""
+    """Add and drop earlier studies. It takes the changes alone, so that a stale page undoes nothing."""
     with Earlier.changing(_file(study)) as earlier:
         names = sorted({*earlier.studies, *add}.difference(drop))
         changed, earlier.studies = earlier.studies != names, names
@@ -43,7 +43,7 @@ def choose_earlier_studies(study: StudyFolder, who: str, add: Collection[str], d
 
 
 def forget_earlier_study(draft: StudyFolder, who: str) -> None:
-    """A draft that is deleted never had participants, so no study need wait for it."""
+    """Take a deleted draft off every study's list. It never had participants, so nobody need be turned away."""
     for study in draft.lab.studies():
         with suppress(SetupError):
             if draft.name in earlier_studies(study):
@@ -51,7 +51,7 @@ def forget_earlier_study(draft: StudyFolder, who: str) -> None:
 
 
 def refuse_awaited_name(lab: Lab, name: str) -> None:
-    """A new study must not pass for one that was moved out, or that one's participants would be let in."""
+    """Refuse a name that is still on a study's list, or the moved-out study's participants would be let in."""
     for study in lab.studies():
         with suppress(SetupError):
             if name in earlier_studies(study):
@@ -66,7 +66,10 @@ def unreachable(study: StudyFolder, apps: Apps) -> list[str]:
 
 
 def turn_away_earlier_participants(study: StudyFolder, apps: Apps) -> None:
-    """Runs before each page up to consent and before consent itself, so that two open tabs get nobody into both."""
+    """Turn away a visitor who took one of the earlier studies.
+
+    This runs before each page up to consent and before consent itself, so that two open tabs get nobody into both.
+    """
     if request.endpoint not in ("taking_part.show", "taking_part.answer") or not _file(study).exists():
         return
     ids = visit.ids()
@@ -83,7 +86,7 @@ def turn_away_earlier_participants(study: StudyFolder, apps: Apps) -> None:
 
 
 def _took_part(study: StudyFolder, name: str, person: str, apps: Apps) -> bool | None:
-    """Return None if the earlier study cannot be asked."""
+    """Whether a person took an earlier study, or None if that study cannot be asked."""
     earlier = study.lab.study(name)
     try:
         if earlier is None:

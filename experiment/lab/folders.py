@@ -53,12 +53,12 @@ class StudyFolder:
 
     @property
     def is_live(self) -> bool:
-        """A folder from an older release has a database, but no mark of its start."""
+        """Whether the study has gone live. A folder from an older release has a database, but no mark of its start."""
         return self.has_started or ((self.path / DATABASE_FILE).exists() and not self.draft.exists())
 
     @property
     def settings(self) -> Settings:
-        """A folder that was moved in keeps its own database and files, wherever the lab puts those of new studies."""
+        """The study's settings. A folder that was moved in keeps its own database and files."""
         shared = replace(self.lab.settings, data=self.path)
         if (self.path / PARTS_FILE).exists():
             return shared.narrowed()
@@ -67,7 +67,10 @@ class StudyFolder:
 
 class Lab:
     def __init__(self, path: Path, settings: Settings) -> None:
-        """Makes the folder if need be. Each study has its own file and secrets, so those settings are not used."""
+        """Open a lab's folder, or make it.
+
+        The settings for a study file and secrets are ignored: each study has its own.
+        """
         if Settings(data=path).holds_a_study or (path / MARKER_FILE).exists():
             raise SetupError(f"{path} is one study's data folder. Move it into a new folder, and name that one.")
         self.path = path.resolve()

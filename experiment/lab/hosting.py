@@ -21,7 +21,7 @@ SIGN_IN = "/sign-in"
 
 
 def cookie_name(lab: Lab) -> str:
-    """Each lab names its own, since a browser sends a host's cookies to all of its ports."""
+    """Return the name of this lab's cookie. It is unique, since a browser sends a host's cookies to all its ports."""
     return f"account-{hashlib.sha256(f'cookie name:{lab.key}'.encode()).hexdigest()[:8]}"
 
 
@@ -34,7 +34,7 @@ def lab_pages(account: Account) -> list[Link]:
 
 
 def study_pages(study: StudyFolder, member: Member) -> list[Link]:
-    """In the order of the work. The console's log holds the lab's too, and so takes its place."""
+    """Return the links to the study's pages that a member may open, in the order of the work."""
 
     def own(label: str, path: str, *, shown: bool = member.role == "owner") -> list[Link]:
         return [Link(label, f"/studies/{study.name}/{path}")] * shown

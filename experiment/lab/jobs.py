@@ -79,7 +79,7 @@ class Job:
         return self.place / status.run if status.state == "done" else None
 
     def start(self, who: str, steps: Callable[[Path], Iterable[Step]], of: str = "") -> None:
-        """`steps` is given the run's empty folder."""
+        """Start a run in a thread, or raise Refusal if one is under way. `steps` is given the run's empty folder."""
         lock = self._lock(1)
         try:
             lock.acquire()
@@ -98,7 +98,7 @@ class Job:
         return self.study.own / f"{self.kind}.json"
 
     def _lock(self, seconds: float) -> FileLock:
-        """Held for as long as a run lasts. The system frees it if the server dies."""
+        """Return the lock that is held for as long as a run lasts. The system frees it if the server dies."""
         return FileLock(self.study.own / f"{self.kind}.lock", timeout=seconds, thread_local=False)
 
     def _note(self, **changes: Any) -> None:

@@ -24,7 +24,7 @@ from experiment.web.app import bare_app, create_app
 
 
 def publish(study: StudyFolder, apps: Apps, who: str, seen_hash: str) -> None:
-    """Raises StudyError if the study has participants and the draft changes its design."""
+    """Make the draft the live study. Raises StudyError if it has participants and the draft changes its design."""
     found = findings(study)
     if found.mistakes or found.to_fill_in:
         raise Refusal("Nothing was published: the study file has mistakes, or values to fill in.")
@@ -41,7 +41,7 @@ def publish(study: StudyFolder, apps: Apps, who: str, seen_hash: str) -> None:
 
 
 def published(study: StudyFolder, apps: Apps) -> Installed | None:
-    """What participants get, or None until the study is live."""
+    """Return the version that participants get, or None until the study is live."""
     if not study.is_live:
         return None
     with apps.live(study).app_context():
@@ -49,7 +49,7 @@ def published(study: StudyFolder, apps: Apps) -> Installed | None:
 
 
 def ensure_draft(study: StudyFolder, apps: Apps) -> None:
-    """A study that was moved in starts from its stored text. Its tables and pictures must be uploaded again."""
+    """Give a study that was moved in a draft, from its stored text. Tables and pictures must be uploaded again."""
     if not study.draft.exists():
         settle(study)
     if not study.draft.exists() and (live := published(study, apps)):

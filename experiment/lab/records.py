@@ -23,7 +23,7 @@ class Refusal(Exception):
 
 
 class Record(BaseModel):
-    """The records of one folder share a lock, so none is read while another of them is being changed."""
+    """A JSON file that is replaced whole. Those of one folder share a lock, so none is read while another changes."""
 
     format: int = Field(FORMAT, le=FORMAT)
 
@@ -37,7 +37,7 @@ class Record(BaseModel):
     @classmethod
     @contextmanager
     def changing(cls, path: Path) -> Iterator[Self]:
-        """What the block changes is on disk when it ends, unless it raises."""
+        """Lock and read the record, and save what the block changes in it, unless the block raises."""
         path.parent.mkdir(mode=0o700, exist_ok=True)
         with machine_lock(path.parent, _WAIT_SECONDS):
             record = cls._parsed(path)
@@ -62,7 +62,7 @@ def append_to_log(path: Path, who: str, what: str) -> None:
 
 
 def read_log(path: Path) -> list[Entry]:
-    """Newest first."""
+    """Return a log's entries, newest first."""
     entries = []
     for line in path.read_bytes().splitlines()[::-1] if path.exists() else ():
         with suppress(ValueError):

@@ -11,6 +11,6 @@ from experiment.design.reference import reference_page
 
 @cache
 def reference_html() -> Markup:
-    """Without its title and first paragraph, or its links to the other pages of the docs."""
+    """Render the reference page without its title, its first paragraph, or its links to the other docs."""
     page = re.sub(r"\[([^]]*)]\([\w-]*\.md[^)]*\)", r"\1", reference_page().split("\n\n", 2)[2])
     return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").render(page))

@@ -32,7 +32,7 @@ def members(study: StudyFolder) -> list[tuple[Account, Role]]:
 
 
 def set_role(study: StudyFolder, by: Account, account: Account, role: Role | None) -> None:
-    """With no role, they leave the team, which their next request shows."""
+    """Give an account a role in a study, or with no role take it off the team. That holds from its next request."""
     with _owners_alone(study.lab), Team.changing(_file(study)) as team:
         people = accounts.everyone(study.lab)
         if (before := team.roles.get(account.id)) == role:
@@ -69,5 +69,5 @@ def remove_account(lab: Lab, by: Account, account_id: str) -> Account:
 
 
 def _owners_alone(lab: Lab) -> FileLock:
-    """Without it, two owners who leave at the same moment could each count on the other."""
+    """Return the lock on changes of owners. Without it, a study's two owners could both leave at once."""
     return FileLock(lab.own / "owners.lock", timeout=30)

@@ -24,7 +24,7 @@ _LITTER = re.compile(r"(^|/)(\.(?![./])|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 
 
 def take_uploads(study: StudyFolder, who: str, uploads: Iterable[tuple[str, IO[bytes]]]) -> int:
-    """Returns how many files were taken. A zip with a study file replaces the whole draft; all else is added to it."""
+    """Add uploaded files to the draft, and return how many. A zip with a study file replaces the whole draft."""
     study.own.mkdir(mode=0o700, exist_ok=True)
     with TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch:
         files: dict[PurePosixPath, Path] = {}
@@ -51,7 +51,10 @@ def take_uploads(study: StudyFolder, who: str, uploads: Iterable[tuple[str, IO[b
 
 
 def _members(upload: str, stream: IO[bytes]) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
-    """A link becomes a plain file. No member gives more bytes than it declares, so the limits are checked first."""
+    """Yield the name and stream of each file in a zip, once its declared sizes are within the limits.
+
+    A symbolic link becomes a plain file. No member gives more bytes than it declares.
+    """
     with ZipFile(stream, metadata_encoding="utf-8") as archive:
         named = ((each.filename.replace("\\", "/"), each) for each in archive.infolist())
         members = [(name, each) for name, each in named if not (name.endswith("/") or _LITTER.search(name))]
@@ -78,7 +81,10 @@ def _is_study_file(name: PurePosixPath) -> bool:
 
 
 def _placed(files: dict[PurePosixPath, Path], *, needs_study_file: bool) -> dict[Path, Path]:
-    """The study file gets its usual name, and the folder that held it becomes the draft's."""
+    """Return the files by their paths in the draft.
+
+    The study file's folder becomes the root, and it gets its usual name.
+    """
     studies = [name for name in files if _is_study_file(name)]
     studies = [name for name in studies if name.name == STUDY_FILE] or studies
     if len(studies) > 1:
@@ -95,7 +101,7 @@ def _placed(files: dict[PurePosixPath, Path], *, needs_study_file: bool) -> dict
 
 
 def _check_text(name: PurePosixPath, file: Path) -> None:
-    """The editor must be able to show it. Any other mistake can be mended there."""
+    """Refuse a study file that the editor could not show. Any other mistake can be mended there."""
     if file.stat().st_size > limits.FILE_BYTES:
         raise Refusal(f"Nothing was added: {name} is larger than {limits.FILE_BYTES // 2**20} MB.")
     try:

@@ -61,7 +61,7 @@ def keep(study: StudyFolder, folder: Path, who: str, what: str, at: datetime | N
 
 @lru_cache(maxsize=10_000)
 def _hash_of(path: Path, _stamp: tuple[int, ...]) -> str:
-    """A picture is read again only when it has changed."""
+    """Return a file's SHA-256, cached until its `_stamp` changes."""
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 

@@ -21,7 +21,7 @@ REHEARSED = range(4, 1001)
 
 
 def job_of(study: StudyFolder, kind: str) -> Job:
-    """What is made from real answers lies where a withdrawal deletes it."""
+    """Return a study's job of that kind. A report or a backup is kept in the folder that a withdrawal empties."""
     return Job(study, kind, (study.own if kind == "rehearsal" else study.path / BUILT_FOLDER) / kind)
 
 
@@ -43,7 +43,7 @@ def start_rehearsal(study: StudyFolder, who: str, participants: int) -> None:
 
 
 def may_enrol_more(study: StudyFolder, apps: Apps) -> bool:
-    """A paused study is expected to open again, so a look at its outcome could still decide when it stops."""
+    """Whether enrolment is open or paused, so that a look at the outcome could still decide when it stops."""
     with apps.live(study).app_context():
         return site().enrolment != "closed"
 

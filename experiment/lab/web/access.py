@@ -27,7 +27,10 @@ _TAKING_FILES = ("studies.create", "editing.upload", "editing.save")
 
 
 def admit() -> ResponseReturnValue | None:
-    """Sets `g.account`, and on a study's route `g.study` and `g.member`."""
+    """Refuse a request that the account may not make.
+
+    Set `g.account`, and on a study's route `g.study` and `g.member`.
+    """
     endpoint = request.endpoint
     if endpoint is None or endpoint == "static" or endpoint.startswith("strangers."):
         return None

@@ -1,4 +1,4 @@
-"""One's own account."""
+"""The page on which a member changes their own password."""
 
 from flask import Blueprint, flash, g, request
 from flask.typing import ResponseReturnValue

@@ -26,7 +26,7 @@ def show() -> str:
 
 @blueprint.post("")
 def save() -> ResponseReturnValue:
-    """The reply has the text that was sent. A refused one keeps its old version, so only `replace` overwrites."""
+    """Save the editor's text. A refused page keeps that text and its old version, so only `replace` overwrites."""
     source = request.form["source"].replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
     seen = request.form.get("replace") or request.form.get("version", "")
     try:

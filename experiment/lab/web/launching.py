@@ -74,7 +74,7 @@ def earlier() -> ResponseReturnValue:
 
 @blueprint.get("/preregistration.zip")
 def preregistration() -> Response:
-    """Of what participants get, or until the study is live, of its draft."""
+    """Send the preregistration as a zip: of the live study, or until it is live, of its draft."""
     on_refusal(_HERE if g.member.role == "owner" else "team.show")
     live = published(study(), apps())
     if (planned := load_resolved(live.resolved) if live else drafts.findings(study()).study) is None:
@@ -92,7 +92,10 @@ def _save_ticks() -> None:
 
 
 def _others() -> list[str]:
-    """Only one's own, since whom a study turns away shows who took the other. Those already chosen stay on offer."""
+    """Return the studies that can be ticked: the member's own, and those already chosen.
+
+    Nobody else's are offered, since whom a study turns away shows who took the other.
+    """
     own = set()
     for each in lab().studies():
         with suppress(SetupError, OSError):

@@ -18,7 +18,7 @@ blueprint = Blueprint("strangers", __name__)
 
 @blueprint.get("/healthz")
 def healthz() -> ResponseReturnValue:
-    """Each study has a check of its own."""
+    """Reply that the lab answers. Each study has a health check of its own."""
     Accounts.read(lab().accounts)
     return {"status": "ok"}
 
@@ -35,7 +35,7 @@ def sign_in() -> ResponseReturnValue:
 
 @blueprint.route("/invitation/<token>", methods=["GET", "POST"])
 def invitation(token: str) -> ResponseReturnValue:
-    """Only the form uses the link up, since mail programs open links to scan them."""
+    """Show an invitation, or accept it. Only the form uses the link up, since mail programs open links to scan them."""
     if (invited := Accounts.read(lab().accounts).linked(token)) is None:
         return page("console/problem.html", explanation=accounts.LINK_IS_SPENT), 404
     if request.method != "POST":
@@ -51,7 +51,7 @@ def invitation(token: str) -> ResponseReturnValue:
 @blueprint.route("/s/<name>/", defaults={"rest": ""}, methods=["GET", "POST"])
 @blueprint.route("/s/<name>/<path:rest>", methods=["GET", "POST"])
 def not_served(name: str, rest: str) -> ResponseReturnValue:
-    """A participant's page sends its answer again after a 503, so a study that is mended has lost nothing."""
+    """Answer for a study that is not served. A live one gives 503, so participants' pages send their answers again."""
     study = lab().study(name)
     if study and rest.startswith("console"):
         return redirect(url_for("studies.show", study=name), 303)
@@ -70,7 +70,7 @@ def invitation_link(token: str) -> str:
 
 
 def marks() -> dict[str, str]:
-    """This browser's mark for each account that it has signed in to."""
+    """Return this browser's mark for each account that it has signed in to."""
     return dict(session.get("marks", {}))
 
 

@@ -29,7 +29,7 @@ def uploads() -> list[tuple[str, IO[bytes]]]:
 
 @blueprint.get("/", endpoint="all")
 def all_studies(error: str = "") -> str:
-    """It opens no study, so that it is as quick with hundreds."""
+    """Render the list of studies. It opens none of them, so that it stays quick with hundreds."""
     rows = [row for row in map(_row, lab().studies()) if row.role or g.account.administrator]
     return page("studies", rows=rows, examples=EXAMPLES, name_rule=NAME_RULE, error=error)
 
@@ -67,14 +67,14 @@ def show() -> ResponseReturnValue:
 
 @blueprint.route("/preview/<study>/<path:rest>", methods=["GET", "POST"])
 def preview(rest: str) -> ResponseReturnValue:
-    """An owner comes here only if the previews cannot be opened."""
+    """Show an owner why the previews cannot be opened. Working previews never reach this route."""
     apps().preview(study())
     return redirect(url_for("editing.show"), 303)
 
 
 @blueprint.post("/studies/<study>/join")
 def join() -> ResponseReturnValue:
-    """For a study that was moved in, or whose only owner is to be removed. Its log shows it."""
+    """Make an administrator an owner, as of a study that was moved in. The study's log shows it."""
     set_role(study(), g.account, g.account, "owner")
     return back_to("team.show", "You are now an owner of this study.")
 

@@ -120,7 +120,7 @@ def _labels(scheme: Scheme, job: Job, table: Table, outcome: Imported) -> dict[t
 
 
 def _answers(scheme: Scheme, table: Table) -> list[tuple[str, str]]:
-    """Each row's question and answer. A job with one question need not name it."""
+    """Return each row's question and answer. A job with one question need not name it."""
     ids = [question.id for question in scheme.questions]
     cells = table.text("question") if len(ids) > 1 or table.has("question") else [""] * len(table)
     asked = [cell.lower() or (ids[0] if len(ids) == 1 else "") for cell in cells]
@@ -198,7 +198,7 @@ def _values(scheme: Scheme, question: Question, table: Table) -> list[str]:
 
 
 def _spelling(cell: str) -> str:
-    """A key for matching labels, which is the same for -1 and -1.0, and for Non-binary and non_binary."""
+    """Return a key for matching labels, which is the same for -1 and -1.0, and for Non-binary and non_binary."""
     if numbers := readings(unguard(cell)):
         return f"{min(numbers.values(), key=abs) + 0.0:g}"
     return name_key(cell)

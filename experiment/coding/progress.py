@@ -47,7 +47,7 @@ def progress(job_name: str) -> Progress:
 
 
 def _mean_likeness(scheme: Scheme, pairs: Iterable[tuple[Any, Any, int]]) -> list[float | None]:
-    """For each question, over pairs of labels that are each given with their count."""
+    """Return each question's mean `Scheme.likeness`, over pairs of labels that are each given with their count."""
     sums, counts = [0.0] * len(scheme.questions), [0] * len(scheme.questions)
     for one, other, count in pairs:
         for at, likeness in enumerate(scheme.likeness(one, other)):
@@ -58,7 +58,7 @@ def _mean_likeness(scheme: Scheme, pairs: Iterable[tuple[Any, Any, int]]) -> lis
 
 
 def agreement(job_name: str) -> list[float | None]:
-    """For each question, between each item's first two valid labels, as in the report."""
+    """Return each question's agreement between the first two valid labels of each item."""
     scheme = scheme_of(job_name)
     if len(scheme.questions) == 1:
         return [db.session.scalar(select(func.avg(Item.likeness)).where(Item.job == job_name))]
@@ -77,7 +77,7 @@ def coder_count(job_name: str) -> int:
 
 
 def coder_rows(job_name: str, page: int) -> list[CoderRow]:
-    """A coder's agreement is with the others' valid labels, so a voided coder has one too."""
+    """Return a page of a job's coders. Agreement is with the others' valid labels, so a voided coder has one too."""
     query = select(Coder).where(Coder.job == job_name).order_by(Coder.id)
     coders = db.session.scalars(query.limit(CODERS_A_PAGE).offset(CODERS_A_PAGE * (page - 1))).all()
     listed = Label.coder_id.in_([coder.id for coder in coders])
@@ -116,12 +116,12 @@ def coder_rows(job_name: str, page: int) -> list[CoderRow]:
 
 
 def last_report(job_name: str) -> int:
-    """The id of the newest report of an item that awaits review."""
+    """Return the id of the newest report of an item that awaits review, or 0."""
     query = select(func.max(Label.id)).join(Item).where(Item.job == job_name, Item.state == "reported")
     return db.session.scalar(query.where(Label.value.is_(None))) or 0
 
 
 def set_aside(job_name: str, state: str) -> list[tuple[Item, Content]]:
-    """The first items that are `reported` or `removed`."""
+    """Return the first items whose state is `reported` or `removed`, with their contents."""
     query = select(Item).where(Item.job == job_name, Item.state == state).order_by(Item.position)
     return [(item, content_of(item)) for item in db.session.scalars(query.limit(REPORTS_SHOWN)).all()]

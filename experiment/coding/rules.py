@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 
 class Verdict(NamedTuple):
-    """With nothing `needed` and no `result`, the item is unresolved."""
+    """How many labels a rule used and still needs, and its result. With none needed and no result, it is unresolved."""
 
     used: int
     needed: int
@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
 
 
 def majority_or_one_more(labels: Sequence[str], coders: int) -> Verdict:
-    """One more coder is asked if the first ones have no majority."""
+    """Decide by majority, and ask one more coder if the first ones have none."""
     for count in (coders, coders + 1):
         if len(labels) < count:
             return Verdict(len(labels), count - len(labels))
@@ -29,7 +29,7 @@ def majority_or_one_more(labels: Sequence[str], coders: int) -> Verdict:
 
 
 def majority_replacing(replaced: str, labels: Sequence[str], coders: int) -> Verdict:
-    """The label `replaced` is kept, and another coder is asked. That ends when there are as many such as coders."""
+    """Decide by majority, asking another coder for each label `replaced`, until there are `coders` of those."""
     others: list[str] = []
     for used, label in enumerate(labels, 1):
         if label != replaced:
@@ -42,7 +42,7 @@ def majority_replacing(replaced: str, labels: Sequence[str], coders: int) -> Ver
 
 
 def mean(labels: Sequence[str], coders: int) -> Verdict:
-    """The mean of the numbers so far. It is empty if every coder declined."""
+    """Decide by the mean of the numbers so far. The result is empty if every coder declined."""
     used = labels[:coders]
     numbers = [float(label) for label in used if label]
     result = str(round(fmean(numbers), 10) + 0.0) if numbers else "" if used else None

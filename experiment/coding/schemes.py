@@ -41,13 +41,13 @@ class Scheme:
 
     @property
     def sole_choice(self) -> Question | None:
-        """The question of a job that is answered with one key."""
+        """The job's question if it has only one and that is a choice, which one key then answers."""
         first, *others = self.questions
         return first if first.categories and not others else None
 
     @property
     def keys(self) -> Sequence[str]:
-        """The keys that answer such a job, in the order of its options."""
+        """The keys that answer a `sole_choice`, in the order of its options."""
         return self.job.keys or "123456789"
 
     @cached_property
@@ -101,14 +101,14 @@ class Scheme:
         return rules.majority_or_one_more(answers, coders)
 
     def likeness(self, one: str, other: str) -> list[float | None]:
-        """For each question, how two labels compare: 1 or 0 for whether choices agree, and the distance of numbers."""
+        """Compare two labels, by question: 1 or 0 for whether choices agree, and the distance between numbers."""
         return [
             float(a == b) if question.categories else abs(float(a) - float(b)) if a and b else None
             for question, a, b in zip(self.questions, self.unpack(one), self.unpack(other), strict=True)
         ]
 
     def measured(self, result: str | None) -> list[float | str | None]:
-        """Each question's result as a measure: a number, or the words of an option that has no value."""
+        """Return each question's result as a measure: a number, or the words of an option that has no value."""
         return [self._measure(*pair) for pair in zip(self.questions, self.unpack(result), strict=True)]
 
     def _measure(self, question: Question, label: str | None) -> float | str | None:
@@ -120,7 +120,7 @@ class Scheme:
 
 
 def schemes(study: Study) -> dict[str, Scheme]:
-    """The study's jobs, by name."""
+    """Return the scheme of each of the study's jobs, by name."""
     return {name: _scheme(study, job) for name, job in study.coding.items()}
 
 
@@ -134,7 +134,7 @@ def _scheme(study: Study, job: CodingJob) -> Scheme:
 
 
 def job_for(source: str) -> str:
-    """The name of the job that labels the faces, or the categories."""
+    """Return the name of the job that labels the faces, or the categories. Raises SetupError if there is none."""
     for job in current_study().coding.values():
         if job.of == source:
             return job.id

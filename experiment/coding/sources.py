@@ -54,7 +54,7 @@ def names_in(table: Table, column: str) -> list[str]:
 
 
 def add_categories(source: bytes, name: str) -> Added:
-    """From a table with a column `category`, or a .txt file with one a line. Those that the job has are skipped."""
+    """Queue the new categories of a table with a column `category`, or of a .txt file with one a line."""
     table = _category_table(source, name)
     categories = names_in(table.select(map(bool, table.text("category"))), "category")
     if not categories:
@@ -144,7 +144,7 @@ def _crop_path(table: Table, index: int, folder: Path, cell: str) -> Path:
 
 
 def _read_crops(table: Table, paths: dict[int, Path], *, keep: bool) -> Iterator[tuple[int, str]]:
-    """Each row's key in the store. A crop is decoded and saved anew, so that coders are sent nothing but a picture."""
+    """Yield each row's index and key in the store. A crop is saved anew, so that coders are sent only a picture."""
     store = file_store()
 
     def read_crop(index: int) -> tuple[int, str]:
@@ -167,7 +167,7 @@ def _read_crops(table: Table, paths: dict[int, Path], *, keep: bool) -> Iterator
 
 
 def _queue_faces(job_name: str, rows: list[tuple[str, str, str]]) -> None:
-    """A picture's item is named after the first face that has it."""
+    """Store the faces, and queue an item for each new picture, named after the first face that has it."""
     with writing():
         job, files = locked_or_new(job_name), {file for _, _, file in rows}
         known = _items_by_file(files)

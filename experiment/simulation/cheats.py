@@ -31,7 +31,10 @@ def _one_picture_saved_again(term: str, lean: int, rng: Random) -> bytes:
 
 @dataclass(frozen=True)
 class Cheat:
-    """`watched` is what its pages report of their input, or None if it runs no script. `text` is all that it writes."""
+    """One kind of script.
+
+    `watched` is the input that its pages report, or None for none, and `text` all that it writes.
+    """
 
     response_ms: Callable[[Random], float]
     watched: Watched | None = None
@@ -54,7 +57,7 @@ CHEATS = {
 
 
 def choose_cheats(participants: int, share: float, seed: int) -> dict[int, Cheat]:
-    """Which of the people numbered from 1 are scripts. The kinds take turns."""
+    """Choose which of the people, numbered from 1, are scripts. The kinds are given out in rotation."""
     numbers = Random(f"{seed}:cheats").sample(range(1, participants + 1), round(share * participants))
     return dict(zip(numbers, cycle(CHEATS.values())))
 

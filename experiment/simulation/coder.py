@@ -58,7 +58,7 @@ class Planted:
         options: Iterable[Option],
         value: Callable[[Option], float],
     ) -> Option:
-        """What coders tend to answer. It is moved once, so that they still agree."""
+        """Return what coders tend to answer about an item. A planted effect moves it once, so that they still agree."""
         if (key := (seen, column)) not in self.nudges:
             return natural
         if key not in self._moved:
@@ -109,7 +109,7 @@ class SimulatedCoder:
         return {}
 
     def _see(self, page: Page) -> bytes | str:
-        """The picture, the text or the category."""
+        """Return the page's item: the picture, the text or the category."""
         if "picture" in page.data:
             return self.browser.fetch(page.data["picture"])
         return page.text_of("blockquote") or page.data["subject"]
@@ -128,7 +128,7 @@ class SimulatedCoder:
         return right
 
     def _estimate(self, question: Question, scale: Grid, seen: bytes | str) -> str:
-        """People differ more about a category than about something that they have before them."""
+        """Return a simulated answer to a numeric question. People differ more about a category than about an upload."""
         if self.scheme.job.of == CATEGORIES:
             lean = self.rng.gauss(stereotype(str(seen)), 0.25)
         else:
@@ -141,7 +141,7 @@ class SimulatedCoder:
 
 
 def _truth(question_id: str, seen: bytes | str) -> Random:
-    """The source of what all coders tend to answer. It is invented from the item's bytes, and says nothing about it."""
+    """Return the generator of what all coders tend to answer. Its seed is the item's bytes, and means nothing."""
     return Random(hashlib.sha256(question_id.encode() + (seen if isinstance(seen, bytes) else seen.encode())).digest())
 
 

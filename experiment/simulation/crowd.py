@@ -25,7 +25,7 @@ MAX_CONCURRENCY = 2000
 
 @dataclass(frozen=True)
 class Load:
-    """`pace` is 1 for people who take as long as real ones, and 0 for people who never pause."""
+    """The size and speed of a crowd. `pace` is 1 for people who take as long as real ones, and 0 for no pauses."""
 
     participants: int
     concurrency: int = MAX_CONCURRENCY
@@ -39,7 +39,10 @@ class Load:
 
 
 class Crowd:
-    """Refuses a server that is not a rehearsal. Its people have new ids, so a second crowd adds to the first."""
+    """Simulated people for a rehearsal's server; any other is refused.
+
+    A second crowd has new ids, and adds to the first.
+    """
 
     def __init__(self, address: str, load: Load) -> None:
         self._root = root_of(address)
@@ -53,7 +56,10 @@ class Crowd:
         self.tally = Tally()
 
     def send(self, on_progress: Callable[[], object] = lambda: None) -> Tally:
-        """However it ends, the requests that are under way are answered first, and are in the tally."""
+        """Run the crowd, and return its tally.
+
+        However it ends, requests that are under way are answered and counted.
+        """
         load, rng, start = self._load, Random(self._load.seed), time.monotonic()
         arrivals = sorted(start + rng.uniform(0, load.arrival_seconds) for _ in range(load.participants))
         with ThreadPoolExecutor(load.concurrency) as pool, suppress(TimeoutError):

@@ -20,7 +20,7 @@ from iat.tables.numerals import readings
 
 @dataclass(frozen=True)
 class Effect:
-    """The first group of the contrast is moved. In a study without a contrast, everyone is."""
+    """An effect to plant. It moves the first group of its contrast, or everyone in a study without a contrast."""
 
     outcome: Outcome
     contrast: Contrast | None
@@ -48,12 +48,12 @@ def read_effects(study: Study, given: Iterable[str]) -> list[Effect]:
 
 
 def nudges_for(effects: Iterable[Effect], condition: Condition) -> dict[tuple[int, str], Nudge]:
-    """The nudges of someone in that condition, by wave and measure."""
+    """Return the nudges of someone in that condition, by wave and measure."""
     return {(each.outcome.wave, each.outcome.measure): each.nudge for each in effects if each.reaches(condition)}
 
 
 def for_coders(study: Study, effects: Sequence[Effect]) -> Planted:
-    """The nudges of the uploads whose coded measures are to move."""
+    """Return the nudges of the uploads whose coded measures are to move."""
     planted = Planted()
     for effect in effects:
         step, _, column = effect.outcome.measure.partition(".")

@@ -22,12 +22,12 @@ class NoRoom(SimulationError):
 
 
 def fewest_pages(study: Study) -> int:
-    """How many pages the shortest condition has in the first wave."""
+    """Return how many pages the shortest condition has in the first wave."""
     return min(len(plan(study, condition.id, 1, {})) - 1 for condition in study.conditions)
 
 
 class Person:
-    """Each kind of step has its own way to answer, and drives this person as an `Actor`."""
+    """A simulated participant. Each kind of step answers its own page, by using this person as an `Actor`."""
 
     def __init__(
         self, study: Study, browser: Browser, name: str, rng: Random, picture: PictureMaker = made_up.picture
@@ -103,5 +103,5 @@ class Person:
         self._reply = self.browser.submit(self._page, {FIELD: self.watched(fields), **fields}, files, path)
 
     def watched(self, fields: Mapping[str, str]) -> str:
-        """What the page's script would have counted of someone who typed all this."""
+        """Return the input counts that the page's script would send for someone who typed these fields."""
         return Watched(trusted=1, entered={name: len(text) for name, text in fields.items()}).model_dump_json()

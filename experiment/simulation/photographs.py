@@ -18,13 +18,13 @@ _JPEG_START, _JPEG_COMMENT = b"\xff\xd8", b"\xff\xfe"
 
 
 class Photographs:
-    """One is drawn for each lean beforehand, so that drawing takes no time from the server under test."""
+    """A photograph for each lean, drawn beforehand so that drawing takes no time from the server under test."""
 
     def __init__(self, kilobytes: int) -> None:
         self._jpegs = {lean: _photograph(lean, 1000 * kilobytes) for lean in (-1, 0, 1)}
 
     def picture(self, term: str, lean: int, rng: Random) -> bytes:
-        """A comment inside makes each a file of its own, which coders get as an item of its own."""
+        """Return a JPEG with a unique comment inside, so that coders get each upload as an item of its own."""
         comment = f"SIMULATED no. {rng.getrandbits(64)}".encode()
         segment = _JPEG_COMMENT + (len(comment) + 2).to_bytes(2) + comment
         return _JPEG_START + segment + self._jpegs[lean].removeprefix(_JPEG_START)

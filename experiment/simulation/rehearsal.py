@@ -60,7 +60,7 @@ def rehearse(
     effects: Sequence[str] = (),
     cheats: float = 0,
 ) -> Outcome:
-    """Refuses a data folder that holds real participants. Run again, it adds more people."""
+    """Send simulated people through a study. It refuses a folder with real participants, and adds to a rehearsal."""
     with app.app_context():
         mark_rehearsal(seed)
         study, earlier = current_study(), site().randomised

@@ -24,7 +24,7 @@ class Stopped(Exception):
 
 
 def root_of(address: str) -> httpx.URL:
-    """The study's own address, from that of any of its pages."""
+    """Return the study's own address, given that of any of its pages."""
     try:
         url = httpx.URL(address.strip())
         # httpx escapes with % what no host's name may hold.
@@ -37,7 +37,7 @@ def root_of(address: str) -> httpx.URL:
 
 
 def rehearsed_study(root: httpx.URL) -> Study:
-    """Asks for nothing more from a server that does not say that it is a rehearsal."""
+    """Fetch a rehearsal's study from its server. Any other server is refused after its health check."""
     where = root.netloc.decode()
     try:
         with httpx.Client(base_url=root, transport=httpx.HTTPTransport(), timeout=TIMEOUT_SECONDS) as client:
@@ -79,7 +79,7 @@ class HttpBrowser(Browser):
 
 
 class RemoteBrowser(HttpBrowser):
-    """It times each request, and really waits: `pace` times as long as a person would."""
+    """A browser over HTTP. It times each request, and really waits: `pace` times as long as a person would."""
 
     def __init__(self, root: httpx.URL, tls: ssl.SSLContext, pace: float, tally: Tally, stop: threading.Event) -> None:
         self._connections = httpx.HTTPTransport(verify=tls, limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS))

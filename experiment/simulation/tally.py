@@ -10,7 +10,7 @@ _PERCENTILES = {"p50": 50, "p95": 95, "p99": 99, "slowest": 100}
 
 
 class Tally:
-    """`endings` counts people by how they left. Whoever meets an error leaves at once, and is in `errors` too."""
+    """A crowd's results. `endings` counts people by how they left. Whoever meets an error is in `errors` too."""
 
     def __init__(self) -> None:
         self.seconds: defaultdict[str, list[float]] = defaultdict(list)

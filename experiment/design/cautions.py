@@ -17,7 +17,7 @@ def cautions(study: Study) -> list[Mistake]:
 
 
 def _late_measures(study: Study) -> Iterator[Mistake]:
-    """To adjust for something that the manipulation may have changed biases the estimate of its effect."""
+    """Warn of a covariate, moderator or `before` that the manipulation may have changed, which biases the estimate."""
     analysis = study.analysis
     named: list[tuple[Key, str]] = [
         ((key,), name) for key in ("covariates", "moderators") for name in getattr(analysis, key)
@@ -51,7 +51,7 @@ def _differs(study: Study, placed: Placed) -> bool:
 
 
 def _manipulations_before(study: Study, step_id: str, manipulated: set[str]) -> Iterator[str]:
-    """Those of the steps that someone may have met by the time they finish that one."""
+    """Yield those of the `manipulated` steps that someone may have met by the time they finish that step."""
     for condition in study.conditions:
         steps = study.timelines.steps(condition.id, 1)
         if step_id not in steps:

@@ -19,7 +19,7 @@ EXAMPLES = {
 
 
 def files_of(example: str) -> dict[Path, bytes]:
-    """The files of a copy to make one's own, with every text written out."""
+    """Return the files that `biaslab init` writes for an example, with every text written out."""
     source = bundled_path(example)
     # Taplo's directive links the schema. A bundled study ends with its [text] table, which the default texts continue.
     study = b"\n".join([f"#:schema ./{SCHEMA_FILE}".encode(), source.read_bytes(), DEFAULTS_FILE.read_bytes()])

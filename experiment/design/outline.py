@@ -31,7 +31,7 @@ def outlines(study: Study) -> Iterator[Outline]:
 
 
 def _length(study: Study, condition: str, wave: int) -> str:
-    """The pages of the timeline itself, with every one that an answer may lead to."""
+    """Describe a wave's number of pages and its minutes, counting every page that an answer may lead to."""
     pages = plan(study, condition, wave, {})[:-1]
     # One round stands for all, since there may be very many.
     typical = {(page.step.id, page.part): page for page in pages}

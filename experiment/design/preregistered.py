@@ -47,7 +47,7 @@ class Registered:
         return json.dumps(whole, indent=2, ensure_ascii=False).encode() + b"\n"
 
     def as_study(self, like: Study) -> Study:
-        """That study with this plan's sections. A key that is newer than the plan takes its default."""
+        """Return the study `like`, with this plan's sections. A key that is newer than the plan takes its default."""
         whole = like.model_dump(mode="json") | self.content
         study: Study = build(type(like), whole | {"recruitment": whole["recruitment"] | {"target": self.target}})
         return study
@@ -60,7 +60,7 @@ def plan_of(study: Study) -> Registered:
 
 
 def read_plan(text: str, name: str) -> Registered:
-    """Raises StudyError if the text is no plan, or no longer has its hash."""
+    """Parse a plan.json. Raises StudyError if the text is no plan, or does not match its hash."""
     heading = f"{name} cannot be used as the plan:"
     try:
         whole = json.loads(text)
@@ -79,13 +79,13 @@ def read_plan(text: str, name: str) -> Registered:
 
 
 def deviations(plan: Registered, study: Study) -> list[str]:
-    """Each difference between a plan and a study, as `KEY: what changed`."""
+    """Return each difference between a plan and a study, as `KEY: what changed`."""
     changes = _changes(plan_of(plan.as_study(study)).content, plan_of(study).content, ())
     return [_in_words(change) for change in changes if not _IMMATERIAL.fullmatch(change.key)]
 
 
 def unplanned_tests(plan: Registered, study: Study) -> list[PrimaryTest]:
-    """The study's primary tests that the plan lacks, or defines otherwise."""
+    """Return the study's primary tests that the plan lacks, or defines otherwise."""
     before = plan.as_study(study)
     changed = [change.key for change in _changes(plan_of(before).content, plan_of(study).content, ())]
     changed = [f"{key}." for key in changed if not _IMMATERIAL.fullmatch(key)]
@@ -118,7 +118,7 @@ def _changes(old: Any, new: Any, path: Key) -> Iterator[Change]:
 
 
 def _alike(old: Any, new: Any) -> bool:
-    """A plan of an earlier release may quote a secret that the exported study no longer has."""
+    """Whether two values are equal but for secrets, which an old plan may quote and an exported study lacks."""
     if isinstance(old, str) and isinstance(new, str):
         return old == new or same_but_for_secrets(old, new)
     if isinstance(old, list) and isinstance(new, list):

@@ -42,7 +42,7 @@ def reference_page() -> str:
 
 
 def _sections(table: Schema, tables: dict[str, Schema], path: str, heading: str) -> Iterator[str]:
-    """A table's keys, and then a section for each table under it."""
+    """Yield the Markdown of a table's keys, and then a section for each table under it."""
     yield f"{heading}\n"
     if "description" in table:
         yield f"{' '.join(table['description'].split())}\n"
@@ -66,7 +66,7 @@ def _sections(table: Schema, tables: dict[str, Schema], path: str, heading: str)
 
 
 def _kinds(kinds: list[Schema], tables: dict[str, Schema], path: str, heading: str) -> Iterator[str]:
-    """The keys that all kinds of step or question share, and then those of each kind."""
+    """Yield the Markdown of the keys that all kinds of step or question share, and then of those of each kind."""
     first = kinds[0]["properties"]
     shared = {
         key: value

@@ -15,10 +15,10 @@ _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum"}
 
 
 class _AsWritten(GenerateJsonSchema):
-    """Describes what people write, which is more than the model keeps. TOML has no null."""
+    """Generates the schema of the file as people write it, with its shorthands, and without null, which TOML lacks."""
 
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
-        """pydantic leaves a bound under its own name if it comes after a validator."""
+        """Give bounds their JSON Schema names. pydantic keeps its own for a bound that comes after a validator."""
         found = super().generate_inner(schema)
         return {_BOUNDS.get(key, key): value for key, value in found.items()}
 

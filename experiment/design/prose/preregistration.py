@@ -15,7 +15,7 @@ from experiment.spec.voice import Voice, filled_in
 
 
 def preregistration(study: Study, flags: Mapping[str, str]) -> Manuscript:
-    """`flags` has the meaning of each quality flag."""
+    """Return the draft of a preregistration. `flags` has the meaning of each quality flag."""
     blocks = list(_blocks(Voice(study, future=True, flags=flags)))
     return Manuscript(f"Preregistration: {study.title}", [*blocks, *references(blocks, Heading("References"))])
 

@@ -15,7 +15,7 @@ LONGEST_QUOTE = 200
 
 
 def procedure(voice: Voice) -> Iterator[str]:
-    """The paragraphs."""
+    """Yield the paragraphs of the Procedure, wave by wave."""
     study, told = voice.study, set[str]()
     for wave in range(1, study.wave_count + 1):
         trees = [study.timelines.tree(condition.id, wave) for condition in study.conditions]
@@ -39,7 +39,7 @@ def _opening(voice: Voice, wave: int) -> str:
 
 
 def _by_step(trees: Iterable[Sequence[Placed]]) -> list[list[Placed]]:
-    """The places of each step in all conditions, in an order that keeps each condition's own."""
+    """Group the conditions' placed steps by step, in an order that keeps each condition's own."""
     order: list[str] = []
     places = defaultdict(list)
     for tree in trees:
@@ -52,7 +52,7 @@ def _by_step(trees: Iterable[Sequence[Placed]]) -> list[list[Placed]]:
 
 
 def _step(voice: Voice, places: list[Placed], among: Sequence[Condition], link: str, told: set[str]) -> Iterator[str]:
-    """Each sentence is said once for all the conditions that share it. `told` has those of earlier waves."""
+    """Yield a step's sentences, each once for all the conditions that share it. `told` has those of earlier waves."""
     step, here = places[0].step, [placed.condition for placed in places]
     texts = {voice.quote(getattr(each.step, "text", None) or "", each.condition) for each in places}
     said = [list(_sentences(voice, placed, quote=len(texts) > 1)) for placed in places]

@@ -39,7 +39,7 @@ _WORKS = {
 
 
 def references(blocks: Iterable[Block], heading: Heading) -> Iterator[Block]:
-    """The list of what these paragraphs cite, or nothing."""
+    """Yield the heading and the works that these paragraphs cite, or nothing if they cite none."""
     text = " ".join(each.text if isinstance(each, Entry) else each for each in blocks if isinstance(each, str | Entry))
     if cited := [work for citation, work in _WORKS.items() if citation in text]:
         yield heading

@@ -46,5 +46,5 @@ class CodingJob(Section):
         return self.of not in (FACES, CATEGORIES)
 
     def column(self, question_id: str) -> str:
-        """The name under which the result of a question is exported."""
+        """Return the name under which the result of a question is exported."""
         return f"{self.id}_{question_id}"

@@ -19,12 +19,15 @@ _QUOTES = ('""', "''", "()", "[]", "“”", "‘’", "„“", "«»")
 
 
 def _is_part_of_word(character: str) -> bool:
-    """Letters without case do not count: Chinese and Thai have no spaces, and Korean and Arabic attach small words."""
+    """Whether a character is a digit, an accent, or a letter that has case.
+
+    Other letters do not count: Chinese and Thai have no spaces, and Korean and Arabic attach small words.
+    """
     return unicodedata.category(character) in ("Lu", "Ll", "Lt", "Nd") or "\u0300" <= character <= "\u036f"
 
 
 def _emphasis_at_word_boundaries(state: StateInline, silent: bool) -> bool:
-    """Markdown's emphasis, except that stars inside a word or a formula stay stars."""
+    """Parse Markdown's emphasis, but leave the stars inside a word or a formula as stars."""
     start, known = state.pos, len(state.delimiters)
     if not emphasis.tokenize(state, silent):
         return False
@@ -40,7 +43,7 @@ def _emphasis_at_word_boundaries(state: StateInline, silent: bool) -> bool:
 
 
 def _escaped_mark(state: StateInline, silent: bool) -> bool:
-    """A backslash keeps a star or an underscore. Any other backslash is text."""
+    """Parse a backslash before a star or an underscore as that character. Any other backslash is text."""
     if not state.src.startswith(("\\*", "\\_"), state.pos):
         return False
     if not silent:
@@ -69,7 +72,7 @@ def _inline(text: str) -> str:
 
 
 def _filled(html: str, values: Mapping[str, object]) -> Markup:
-    """Values go in after rendering, so that nothing in them is read as Markdown or HTML."""
+    """Fill the placeholders of rendered HTML with escaped values, so that none is read as Markdown or HTML."""
     if "{" not in html:
         return Markup(html)
     return Markup(fill(html, {name: str(escape(value)).replace("\n", "<br>\n") for name, value in values.items()}))

@@ -95,7 +95,7 @@ class Pool(Section):
         return groups
 
     def matching(self, where: Mapping[str, str], item: str | None) -> list[str]:
-        """The ids of the rows that have those attributes and, if the pool has items, that item."""
+        """Return the ids of the rows that have those attributes and, if the pool has items, that item."""
         wanted = tuple((fold(name), fold(value)) for name, value in where.items())
         group = fold(item) if item and self.has_items else None
         if (group, wanted) not in self._matches:
@@ -106,7 +106,7 @@ class Pool(Section):
 
     @cached_property
     def _matches(self) -> dict[object, list[str]]:
-        """Every round of every participant asks the same again."""
+        """The cache of `matching`, which every round of every participant calls."""
         return {}
 
     @cached_property
@@ -118,7 +118,7 @@ class Pool(Section):
 
 
 def comparable(value: str) -> str:
-    """Make the same of values that differ only in letter case, width or the number of spaces, and of 45 and 45.0."""
+    """Normalise a value's letter case, width and spaces for comparing, and 45.0 to 45."""
     words = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", words)
 
@@ -141,7 +141,7 @@ def path_inside(folder: Path, name: str) -> Path:
 
 
 def path_as_written(folder: Path, name: str) -> Path:
-    """Windows writes a path with backslashes."""
+    """Return the path of a file that a study names, which on Windows may have backslashes."""
     return folder / name.replace("\\", "/")
 
 

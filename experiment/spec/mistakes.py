@@ -39,7 +39,7 @@ _MOST_PROBLEMS = 50
 
 
 class Mistake(NamedTuple):
-    """Warnings have this form too. Only a file that is not TOML has a `line` in the place of a `path`."""
+    """A mistake or a warning, at the `path` of its key. Only a file that is not TOML has a `line` in its place."""
 
     path: Key
     message: str
@@ -50,7 +50,7 @@ class Mistake(NamedTuple):
 
 
 class StudyError(ValueError):
-    """A study file that cannot be used. `listed` has as many of its `mistakes` as anyone would read."""
+    """A study file that cannot be used. `listed` has the first of its `mistakes`, which the message shows."""
 
     def __init__(self, mistakes: Iterable[Mistake], heading: str = "The study file has mistakes:") -> None:
         self.mistakes = list(dict.fromkeys(mistakes))

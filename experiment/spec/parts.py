@@ -66,7 +66,7 @@ def _answer(value: Any) -> Any:
 
 
 def dotted(when: Any) -> Any:
-    """Without quotes around it, TOML reads the key STEP.QUESTION as a table inside a table."""
+    """Flatten a `when`. Without quotes around it, TOML reads the key STEP.QUESTION as a table inside a table."""
     if not isinstance(when, dict):
         return when
     flat: dict[str, Any] = {}

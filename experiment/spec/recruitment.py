@@ -120,7 +120,7 @@ class Recruitment(Section):
         return f"{reward:.2f} {self.currency}"
 
     def ending(self, ending: Ending, recruiter_id: str) -> tuple[str, str | None]:
-        """The code of an ending, and the address that takes it back to the recruiter."""
+        """Return the code of an ending, and the address that takes it back to the recruiter."""
         code, url = str(getattr(self.codes, ending)), self.return_urls.get(ending)
         # Connect's usual address pays in full; an early exit has an address of its own, which the study must give.
         if url is None and (self.recruiter != "connect" or ending == "finished"):

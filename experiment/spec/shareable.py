@@ -44,7 +44,7 @@ def without_codes(study: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
 
 
 def for_the_public(study: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
-    """As `without_codes`, and with no contact. Of the recruitment and the waves, only the keys named here get out."""
+    """Return a study without its codes or contact, and with only the public keys of its recruitment and waves."""
     shared = without_codes(study, secrets)
     shared["contact"] = REMOVED
     shared["recruitment"] = _only(shared["recruitment"], _PUBLIC_RECRUITMENT)

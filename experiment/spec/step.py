@@ -53,7 +53,7 @@ class Step(Section):
         return self.varied(variant for variant in self.variants if condition.matches(variant["when"]))
 
     def clashes(self) -> list[Mistake]:
-        """Mistakes that come from several variants together, each of which is right alone."""
+        """Return the mistakes that come from several variants together, each of which is right alone."""
         try:
             type(self).model_validate(self.model_dump(exclude={"variants"}))
         except ValidationError as error:

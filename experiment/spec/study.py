@@ -137,7 +137,7 @@ class Study(Section):
         return {key: step for key, step in self.steps.items() if isinstance(step, kind)}
 
     def versions_of(self, step: AStep) -> list[AStep]:
-        """The step as it is written, and as each of its variants changes it."""
+        """Return the step as it is written, and as each of its variants changes it."""
         return [step, *(step.varied([variant]) for variant in step.variants)]
 
     @cached_property
@@ -187,7 +187,7 @@ class Study(Section):
         return values | {"pay": pay, "second_part": " ".join(later)}
 
     def completion(self, wave: int, recruiter_id: str) -> tuple[str, str | None]:
-        """The completion code of a wave, and the address that takes it back to the recruiter."""
+        """Return the completion code of a wave, and the address that takes it back to the recruiter."""
         if later := self.wave(wave):
             url = later.return_url or self.recruitment.platform.return_url
             return later.code, fill_url(url, later.code, recruiter_id)
@@ -197,7 +197,7 @@ class Study(Section):
 def per_study(
     work: Callable[Concatenate[Study, _Arguments], _Result],
 ) -> Callable[Concatenate[Study, _Arguments], _Result]:
-    """Keep a function's results with the study that they were worked out from, which never changes."""
+    """Cache a function's results on the study that is its first argument. A study never changes."""
 
     @wraps(work)
     def remembered(study: Study, /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:

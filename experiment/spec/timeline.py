@@ -12,7 +12,10 @@ from experiment.spec.step import Order, Repeat, Step
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """A step where one condition has it. `parents` are the steps around it, outermost first."""
+    """A step in one condition's timeline, with its variants applied.
+
+    `parents` are the steps around it, outermost first.
+    """
 
     step: Step
     condition: Condition
@@ -28,7 +31,7 @@ class Placed:
 
     @property
     def likeness(self) -> tuple[object, ...]:
-        """It is equal for conditions that have this step in the same place and with the same variants."""
+        """A key that is equal for conditions that have this step in the same place and with the same variants."""
         steps = (*self.parents, self.step)
         return self.wave, *(
             (step.id, *(self.condition.matches(each["when"]) for each in step.variants)) for step in steps
@@ -41,7 +44,7 @@ class Placed:
 
 
 def walk(nodes: Iterable[Placed]) -> Iterator[Placed]:
-    """Each step and the steps inside it, in the order of the file."""
+    """Yield each step and the steps inside it, in the order of the file."""
     for node in nodes:
         yield node
         yield from walk(node.children)
@@ -70,21 +73,21 @@ class Timelines:
         return self._trees[condition, wave]
 
     def steps(self, condition: str, wave: int) -> Mapping[str, Placed]:
-        """That tree's steps by id, in the order of the file."""
+        """Return the steps of a condition in a wave, by id, in the order of the file."""
         return self._steps[condition, wave]
 
     def first_rounds(self, condition: str, wave: int = 1) -> int | None:
-        """The rounds of that condition's first repeat in a wave, or if that has none, in any wave."""
+        """Return the rounds of that condition's first repeat in a wave, or if that has none, in any wave."""
         waves = (wave, *range(1, self._wave_count + 1))
         steps = (placed.step for each in waves for placed in self._steps[condition, each].values())
         return next((step.count(self._lists) for step in steps if isinstance(step, Repeat)), None)
 
     def __iter__(self) -> Iterator[Placed]:
-        """Every step of every condition in every wave."""
+        """Iterate over every step of every condition in every wave."""
         return (placed for steps in self._steps.values() for placed in steps.values())
 
     def distinct(self) -> Iterator[Placed]:
-        """The same, without the repetitions where several conditions have the same step in the same place."""
+        """Iterate over every step, but only once where several conditions have it alike and in the same place."""
         return iter(self._distinct)
 
     @cached_property
@@ -95,7 +98,7 @@ class Timelines:
         return list(first.values())
 
     def latest(self, step_id: str, placed: Placed) -> Placed | None:
-        """Where that step last stands before this one, in this wave or in an earlier one."""
+        """Return where that step last stands before this one, in this wave or in an earlier one, or None."""
         for wave in range(placed.wave, 0, -1):
             steps = self._steps[placed.condition.id, wave]
             if step_id in steps and (
@@ -105,7 +108,7 @@ class Timelines:
         return None
 
     def why_not_before(self, step_id: str, placed: Placed) -> str | None:
-        """Say why this step cannot count on what that one collects, or return None if it can."""
+        """Say why the step `step_id` may not come before `placed` for everyone, or return None if it always does."""
         here, earlier = self._steps[placed.condition.id, placed.wave].get(step_id), self.latest(step_id, placed)
         shared = [parent for parent in placed.parents if here and any(parent is other for other in here.parents)]
         if shared and isinstance(shared[-1], Order) and here is not placed:

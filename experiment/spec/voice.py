@@ -36,7 +36,7 @@ class Voice:
         return self["be/were"]
 
     def quote(self, text: str, condition: Condition | None = None) -> str:
-        """A text as participants read it."""
+        """Quote a text as participants read it, with its placeholders filled."""
         values = {**self.study.shared_values, **(condition.values if condition else {}), "item": "[item]"}
         return f"“{' '.join(fill(plain(text), values).split())}”"
 
@@ -82,5 +82,5 @@ def factor_name(factor: Factor) -> str:
 
 
 def filled_in(text: str, what: str) -> str:
-    """A value of the study file, or a gap if it is still a placeholder."""
+    """Return a value of the study file, or a gap to fill in if it is still a placeholder."""
     return gap(what) if PLACEHOLDER in text else text

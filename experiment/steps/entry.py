@@ -28,7 +28,7 @@ class KeyboardKind(Kind[Step]):
 
 
 class ConsentKind(Kind[Step]):
-    """Only a preview has this page in its plan, since a real person is no participant before they consent."""
+    """The consent page of a preview. A real person is no participant before they consent, and so has no plan yet."""
 
     template = "consent"
 

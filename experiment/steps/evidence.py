@@ -1,4 +1,4 @@
-"""A sign that answers came from a program, told in words that give none of those answers away."""
+"""Evidence that answers came from a program, as a sentence that reveals none of those answers."""
 
 from typing import NamedTuple
 
@@ -12,5 +12,5 @@ class Evidence(NamedTuple):
 
 
 def in_wave(wave: int) -> str:
-    """Ends a sentence about a later wave."""
+    """Return “ in wave N” for a later wave, and nothing for the first."""
     return f" in wave {wave}" if wave > 1 else ""

@@ -44,7 +44,7 @@ class Show(TextStep):
         return self.questions or ()
 
     def needs(self, pool: Pool, item: str | None) -> list[Need]:
-        """For each part of the draw, the ids of the eligible stimuli and how many of them to take."""
+        """Return, for each part of the draw, the ids of the eligible stimuli and how many of them to take."""
         if not self.draw:
             every = pool.matching({}, item)
             return [(every, max(1, len(every)))]

@@ -22,7 +22,7 @@ from experiment.spec.question import Grid, Part, Speaker, Value
 
 @lru_cache(maxsize=1024, typed=True)
 def exact(number: float) -> Fraction:
-    """The number as it was written: 0.1, and not the binary fraction nearest to it."""
+    """Return a number as it was written: 0.1, and not the binary fraction nearest to it."""
     return Fraction(str(number))
 
 

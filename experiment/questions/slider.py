@@ -36,7 +36,7 @@ class Slider(Numeric):
         return float((exact(self.min) + exact(self.max)) / 2)
 
     def parse(self, raw: str, language: str) -> float:
-        """A browser writes a slider's value with a decimal point."""
+        """Read a slider's value, which a browser always writes with a decimal point."""
         return self._on_scale(readings(raw.strip()).get("."), language)
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import unicodedata
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from experiment.coding.items import locked
 from experiment.coding.leases import has_work
@@ -15,7 +15,6 @@ from experiment.storage.database import db, writing
 from experiment.storage.site import site
 
 MAX_ID_CHARACTERS = 100
-CODER = select(Coder).where(Coder.pseudonym == bindparam("who"), Coder.job == bindparam("job_name"))
 
 
 class NotAdmitted(Exception):
@@ -45,7 +44,7 @@ def took_part(name: str) -> bool:
 
 
 def find_coder(job_name: str, pseudonym: str) -> Coder | None:
-    return db.session.scalar(CODER, {"who": pseudonym, "job_name": job_name})
+    return db.session.scalar(select(Coder).filter_by(job=job_name, pseudonym=pseudonym))
 
 
 def admit(job_name: str, name: str, *, consents: bool) -> str | None:

@@ -3,28 +3,23 @@
 import hashlib
 import secrets
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import bindparam, func, insert, null, select, update
+from sqlalchemy import func, insert, select, update
 
 from experiment.coding.schemes import Scheme, scheme_of
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
 from experiment.storage.database import db
-from experiment.storage.prepared import Prepared
 from experiment.storage.site import site
 
 POSITION_BITS = 56
 _CHUNK = 500
 _DERIVED = ("state", "needed", "queued", "result", "likeness")
-_SAVE_ITEM = Prepared[None](update(Item).where(Item.id == bindparam("item")), *_DERIVED)
-_SAVE_PLACE = Prepared[None](update(Label).where(Label.id == bindparam("label")), "place")
-_LAPSE = Prepared[None](update(Lease).where(Lease.item_id == bindparam("item")).values(expires_at=null()))
 
 
 def locked(name: str) -> Job:
-    """Inside `writing()`. All changes to one job take turns here, which is what makes a lease safe on PostgreSQL."""
+    """Inside `writing()`. All changes to one job wait for this lock, which makes a lease safe on PostgreSQL."""
     return db.session.get_one(Job, name, with_for_update=True, populate_existing=True)
 
 
@@ -68,33 +63,34 @@ def settle(job: Job, item_ids: Iterable[int]) -> None:
         _settle(job, ids[start : start + _CHUNK])
 
 
-@lru_cache(maxsize=8)
-def _items_with_labels(count: int) -> Prepared[Any]:
-    """For that many items, a row for each of their labels, in order. An item without any has one row."""
+def _items_with_labels(ids: list[int]) -> Iterable[Any]:
+    """Return a row for each label of these items, in order. An item without any has one row."""
     leased = select(func.count()).where(Lease.item_id == Item.id, Lease.expires_at.is_not(None)).scalar_subquery()
     item = (Item.id, Item.removed, *(getattr(Item, name) for name in _DERIVED), leased.label("leased"))
     label = (Label.id.label("label"), Label.value, Label.dismissed, Label.place, Coder.voided)
     query = select(*item, *label).outerjoin_from(Item, Label).outerjoin(Coder, Coder.id == Label.coder_id)
-    return Prepared(query.where(Item.id.in_([bindparam(f"id{at}") for at in range(count)])).order_by(Item.id, Label.id))
+    return db.session.execute(query.where(Item.id.in_(ids)).order_by(Item.id, Label.id)).all()
 
 
 def _settle(job: Job, ids: list[int]) -> None:
     scheme, items, places, lapsed = scheme_of(job.name), [], [], []
-    rows = _items_with_labels(len(ids)).all(**{f"id{at}": each for at, each in enumerate(ids)})
-    for _, group in groupby(rows, lambda row: row.id):
+    for _, group in groupby(_items_with_labels(ids), lambda row: row.id):
         item, *later = group
         labels = [item, *later] if item.label else []
         derived, valid = _apply_rule(scheme, job, item.removed, labels)
         derived["queued"] = derived["needed"] > item.leased
         if any(getattr(item, name) != value for name, value in derived.items()):
-            items.append({"item": item.id, **derived})
+            items.append({"id": item.id, **derived})
         if derived["state"] in ("reported", "removed") and item.leased:
-            lapsed.append({"item": item.id})
+            lapsed.append(item.id)
         place = {row.label: at for at, row in enumerate(valid, 1)}.get
-        places += [{"label": row.label, "place": place(row.label)} for row in labels if row.place != place(row.label)]
-    _SAVE_ITEM.run_each(items)
-    _SAVE_PLACE.run_each(places)
-    _LAPSE.run_each(lapsed)
+        places += [{"id": row.label, "place": place(row.label)} for row in labels if row.place != place(row.label)]
+    if items:
+        db.session.execute(update(Item), items)
+    if places:
+        db.session.execute(update(Label), places)
+    if lapsed:
+        db.session.execute(update(Lease).where(Lease.item_id.in_(lapsed)).values(expires_at=None))
 
 
 def _apply_rule(scheme: Scheme, job: Job, removed: bool, labels: list[Any]) -> tuple[dict[str, Any], list[Any]]:

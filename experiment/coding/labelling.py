@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy import delete, func, select
 
-from experiment.coding.coders import CODER, NotAdmitted, took_part
-from experiment.coding.items import settle
+from experiment.coding.coders import NotAdmitted, find_coder, took_part
+from experiment.coding.items import locked, settle
 from experiment.coding.leases import has_work, hold, leases_of, new_lease
 from experiment.coding.schemes import scheme_of
 from experiment.coding.screening import attention_check, demographics
@@ -16,10 +16,8 @@ from experiment.coding.uploads import Content, content_of
 from experiment.common.clock import now
 from experiment.design.current import current_study
 from experiment.spec.question import read_answers
-from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
 from experiment.storage.database import db, writing
-from experiment.storage.prepared import Prepared
 
 # The item on the screen, and the one that the browser preloads.
 HELD = 2
@@ -28,13 +26,10 @@ CHECK_AFTER = 10
 # How many items one coder's reports may keep from everyone else while they await review.
 MAX_SET_ASIDE = 5
 
-_JOB = Prepared[Job](select(Job).where(Job.name == bindparam("job_name")).with_for_update())
-_CODER = Prepared[Coder](CODER)
-
 
 @dataclass(frozen=True)
-class Turn:
-    """What to show. `step` is demographics, item, check, last, finished or no_labels."""
+class Screen:
+    """What to show a coder. `step` is demographics, item, check, last, finished or no_labels."""
 
     step: str
     coder: Coder
@@ -46,18 +41,15 @@ class Turn:
     dropped: bool = False
 
 
-def take_turn(job_name: str, pseudonym: str, form: Mapping[str, str]) -> Turn:
+def submit(job_name: str, pseudonym: str, form: Mapping[str, str]) -> Screen:
     """Store the answer in the form, if it has one, and hand out what comes next, in one transaction."""
     with writing():
-        (job,), coder = _JOB.all(job_name=job_name), _CODER.first(who=pseudonym, job_name=job_name)
+        job, coder = locked(job_name), find_coder(job_name, pseudonym)
         if coder is None:
             raise NotAdmitted("unknown")
-        before = vars(coder).copy()
         taken = _accept(job, coder, form)
-        turn = _next(job, coder)
-        if changed := {name: value for name, value in vars(coder).items() if value != before[name]}:
-            rows.change(Coder, coder, **changed)
-    return turn if taken else replace(turn, dropped=True)
+        screen = _next(job, coder)
+    return screen if taken else replace(screen, dropped=True)
 
 
 def _may_work(job: Job, coder: Coder) -> bool:
@@ -121,16 +113,11 @@ def _items_set_aside(coder: Coder) -> int:
 def _answer(job: Job, coder: Coder, lease: Lease, value: str | None) -> None:
     seconds = max(0.0, round((now() - (lease.shown_at or now())).total_seconds(), 3))
     dismissed = value is None and _items_set_aside(coder) >= MAX_SET_ASIDE
-    rows.add(
-        Label,
-        item_id=lease.item_id,
-        coder_id=coder.id,
-        value=value,
-        dismissed=dismissed,
-        seconds=seconds,
-        saved_at=now(),
+    label = Label(
+        item_id=lease.item_id, coder_id=coder.id, value=value, dismissed=dismissed, seconds=seconds, saved_at=now()
     )
-    rows.remove(Lease, lease)
+    db.session.add(label)
+    db.session.delete(lease)
     coder.answered += 1
     coder.last_ticket, coder.last_item_id = lease.ticket, lease.item_id
     settle(job, [lease.item_id])
@@ -144,7 +131,7 @@ def _ticket_after_undo(ticket: str) -> str:
 def _undo(job: Job, coder: Coder, ticket: str) -> None:
     if (item_id := coder.last_item_id) is not None:
         db.session.execute(delete(Label).where(Label.item_id == item_id, Label.coder_id == coder.id))
-        first = min((lease.turn for lease in leases_of(coder)), default=0) - 1
+        first = min((lease.sequence for lease in leases_of(coder)), default=0) - 1
         new_lease(coder, item_id, first, _ticket_after_undo(ticket))
         coder.answered -= 1
         settle(job, [item_id])
@@ -155,24 +142,24 @@ def _finish(coder: Coder) -> None:
     coder.finished_at, coder.last_ticket, coder.last_item_id = now(), None, None
 
 
-def _next(job: Job, coder: Coder) -> Turn:
+def _next(job: Job, coder: Coder) -> Screen:
     if coder.demographics is None:
-        return Turn("demographics", coder)
+        return Screen("demographics", coder)
     may_work = _may_work(job, coder)
     leases = hold(job, coder, min(HELD, coder.batch_end - coder.answered) if may_work and not coder.finished_at else 0)
     can_undo = may_work and coder.last_item_id is not None
     halfway = coder.answered >= min(CHECK_AFTER, (coder.batch_end + 1) // 2)
     if coder.passed_check is None and coder.answered and (halfway or not leases):
-        return Turn("check", coder, can_undo=can_undo)
+        return Screen("check", coder, can_undo=can_undo)
     if leases:
         if not leases[0].shown_at:
-            rows.change(Lease, leases[0], shown_at=now())
-        content = content_of(rows.get_one(Item, leases[0].item_id))
-        return Turn("item", coder, tuple(lease.ticket for lease in leases), content, can_undo)
+            leases[0].shown_at = now()
+        content = content_of(db.session.get_one(Item, leases[0].item_id))
+        return Screen("item", coder, tuple(lease.ticket for lease in leases), content, can_undo)
     earned = coder.finished_at is not None or _has_labelled(coder)
     if earned and can_undo:
-        return Turn("last", coder, can_undo=True)
+        return Screen("last", coder, can_undo=True)
     if earned and not coder.finished_at:
         _finish(coder)
     more = may_work and _may_go_on(job, coder) and has_work(job, coder)
-    return Turn("finished" if earned else "no_labels", coder, can_undo=can_undo, more=more)
+    return Screen("finished" if earned else "no_labels", coder, can_undo=can_undo, more=more)

@@ -5,48 +5,39 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from random import Random
 
-from sqlalchemy import BigInteger, Integer, String, bindparam, exists, select
+from sqlalchemy import exists, select
 
 from experiment.coding.items import POSITION_BITS, settle
 from experiment.coding.schemes import scheme_of
 from experiment.coding.uploads import queue_new_uploads
 from experiment.common.clock import now
 from experiment.spec.coding import CATEGORIES
-from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label, Lease
-from experiment.storage.prepared import Prepared
+from experiment.storage.database import db
 
 LEASE_MINUTES = 10
 
-_JOB, _CODER = bindparam("job_name", type_=String), bindparam("coder", type_=Integer)
-_START = bindparam("start", type_=BigInteger)
-_OWN = Prepared[Lease](select(Lease).where(Lease.coder_id == _CODER).order_by(Lease.turn))
-_EXPIRED = Prepared[Lease](select(Lease).join(Coder).where(Lease.expires_at < bindparam("now"), Coder.job == _JOB))
-_FIRST_UNSEEN = (
-    select(Item.id, Item.position)
-    .where(Item.job == _JOB, Item.queued == True)  # noqa: E712
-    .where(~exists().where(Label.item_id == Item.id, Label.coder_id == _CODER))
-    .where(~exists().where(Lease.item_id == Item.id, Lease.coder_id == _CODER))
-    .order_by(Item.position)
-    .limit(1)
-)
-_ANYWHERE = Prepared[Item](_FIRST_UNSEEN)
-_FROM_START = Prepared[Item](_FIRST_UNSEEN.where(Item.position >= _START))
-_BEFORE_START = Prepared[Item](_FIRST_UNSEEN.where(Item.position < _START))
-
 
 def leases_of(coder: Coder) -> list[Lease]:
-    """Copies, in the order in which they are shown."""
-    return _OWN.all(coder=coder.id)
+    """Return the coder's leases, in the order in which they are shown."""
+    return list(db.session.scalars(select(Lease).where(Lease.coder_id == coder.id).order_by(Lease.sequence)))
 
 
-def new_lease(coder: Coder, item_id: int, turn: int, ticket: str) -> Lease:
-    return rows.add(Lease, ticket=ticket, item_id=item_id, coder_id=coder.id, turn=turn, expires_at=_expiry())
+def held_item(pseudonym: str, ticket: str) -> Item | None:
+    """Return the item of that lease, if it is this coder's and has not lapsed."""
+    query = select(Item).join(Lease).join(Coder, Coder.id == Lease.coder_id).where(Coder.pseudonym == pseudonym)
+    return db.session.scalar(query.where(Lease.ticket == ticket, Lease.expires_at.is_not(None)))
+
+
+def new_lease(coder: Coder, item_id: int, sequence: int, ticket: str) -> Lease:
+    lease = Lease(ticket=ticket, item_id=item_id, coder_id=coder.id, sequence=sequence, expires_at=_expiry())
+    db.session.add(lease)
+    return lease
 
 
 def lapse(leases: Iterable[Lease]) -> None:
     for lease in leases:
-        rows.change(Lease, lease, expires_at=None)
+        lease.expires_at = None
 
 
 def hold(job: Job, coder: Coder, count: int) -> list[Lease]:
@@ -56,13 +47,13 @@ def hold(job: Job, coder: Coder, count: int) -> list[Lease]:
     held = [lease for lease in own if lease.expires_at][:count]
     for lease in own:
         if lease in held:
-            rows.change(Lease, lease, expires_at=_expiry())
+            lease.expires_at = _expiry()
         else:
-            rows.remove(Lease, lease)
+            db.session.delete(lease)
     settle(job, [lease.item_id for lease in own if lease not in held])
     while len(held) < count and (item := _next_item(job, coder, urgent=not held)):
         coder.position = item.position
-        held.append(new_lease(coder, item.id, held[-1].turn + 1 if held else 0, secrets.token_hex(12)))
+        held.append(new_lease(coder, item.id, held[-1].sequence + 1 if held else 0, secrets.token_hex(12)))
         settle(job, [item.id])
     return held
 
@@ -76,7 +67,7 @@ def has_work(job: Job, coder: Coder | None = None) -> bool:
 
 
 def _reclaim(job: Job) -> None:
-    expired = _EXPIRED.all(now=now(), job_name=job.name)
+    expired = db.session.scalars(select(Lease).join(Coder).where(Lease.expires_at < now(), Coder.job == job.name)).all()
     lapse(expired)
     settle(job, [lease.item_id for lease in expired])
 
@@ -87,11 +78,15 @@ def _expiry() -> datetime:
 
 def _next_item(job: Job, coder: Coder | None, *, urgent: bool) -> Item | None:
     """New uploads are looked for only if the coder would otherwise have nothing."""
-    given = {"job_name": job.name, "coder": coder.id if coder else None, "start": _start(job, coder) if coder else 0}
-    item = _FROM_START.first(**given) or _BEFORE_START.first(**given)
+    unseen = select(Item).where(Item.job == job.name, Item.queued == True).order_by(Item.position).limit(1)  # noqa: E712
+    if coder:
+        for seen in (Label, Lease):
+            unseen = unseen.where(~exists().where(seen.item_id == Item.id, seen.coder_id == coder.id))
+    start = _start(job, coder) if coder else 0
+    item = db.session.scalar(unseen.where(Item.position >= start)) or db.session.scalar(unseen)
     if item is None and urgent and scheme_of(job.name).job.is_of_uploads:
         queue_new_uploads(job)
-        return _ANYWHERE.first(**given)
+        return db.session.scalar(unseen)
     return item
 
 

@@ -8,7 +8,6 @@ from experiment.coding.coders import find_coder
 from experiment.coding.items import locked, locked_or_new, settle
 from experiment.coding.leases import lapse, leases_of
 from experiment.coding.uploads import queue_new_uploads
-from experiment.storage import rows
 from experiment.storage.coding_models import Coder, Item, Job, Label
 from experiment.storage.database import db, writing
 from experiment.storage.erasures import coder_name, note_erased, queue_erasing
@@ -68,7 +67,7 @@ def refresh(name: str) -> None:
 
 def change_standing(job: Job, coder: Coder, *, voided: bool) -> None:
     """Hold the job's lock."""
-    rows.change(Coder, coder, voided=voided)
+    coder.voided = voided
     if voided:
         lapse(leases_of(coder))
     settle(job, _items_of(coder))

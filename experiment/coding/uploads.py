@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
     Select,
     and_,
-    bindparam,
     case,
     delete,
     exists,
-    false,
-    literal,
     select,
     true,
 )
@@ -27,11 +24,9 @@ from experiment.design.current import current_study
 from experiment.design.paper_layout import paper_layout
 from experiment.spec import Study
 from experiment.spec.coding import FACES, CodingJob
-from experiment.storage import rows
 from experiment.storage.coding_models import Item, Job
 from experiment.storage.database import db
 from experiment.storage.models import Answer, Participant, Upload
-from experiment.storage.prepared import Prepared
 
 # For an answer that was being committed during the last look, or by a server whose clock is behind.
 _SLACK = timedelta(minutes=5)
@@ -59,35 +54,19 @@ def _key(upload: Upload) -> str:
     return upload.hash if upload.medium == "image" else f"{upload.hash}:{upload.term}"
 
 
-class _Scope(NamedTuple):
-    """Which uploads a job labels."""
-
-    step: str
-    medium: str | None
-    conditions: tuple[str, ...]
-
-    @classmethod
-    def of(cls, job: CodingJob) -> "_Scope":
-        return cls(job.of, job.medium, tuple(_conditions(current_study(), job)))
-
-    def in_sql(self) -> ColumnElement[bool]:
-        return and_(
-            ~Upload.practice,
-            ~Participant.preview,
-            Upload.step == self.step,
-            Participant.condition.in_([literal(each) for each in self.conditions]) if self.conditions else false(),
-            Upload.medium == self.medium if self.medium else true(),
-        )
-
-
-@lru_cache(maxsize=64)
-def _upload_by_hash(scope: _Scope) -> Prepared[Upload]:
-    query = select(Upload.text, Upload.file).join(Participant)
-    return Prepared(query.where(Upload.hash == bindparam("wanted"), scope.in_sql()).limit(1))
+def _labelled_by(job: CodingJob) -> ColumnElement[bool]:
+    """Return the test of whether the job labels an upload, for a query that joins uploads to participants."""
+    return and_(
+        ~Upload.practice,
+        ~Participant.preview,
+        Upload.step == job.of,
+        Participant.condition.in_(_conditions(current_study(), job)),
+        Upload.medium == job.medium if job.medium else true(),
+    )
 
 
 def _keys(job: CodingJob) -> Select[str]:
-    return select(_KEY).select_from(Upload).join(Participant).where(_Scope.of(job).in_sql())
+    return select(_KEY).select_from(Upload).join(Participant).where(_labelled_by(job))
 
 
 def queue_new_uploads(job: Job, *, quickly: bool = False) -> None:
@@ -106,7 +85,7 @@ def queue_new_uploads(job: Job, *, quickly: bool = False) -> None:
         since = job.looked_at - _SLACK
         recent = select(Participant.id).where(Participant.step_since > since)
         query = query.where(Upload.participant_id.in_(recent) if paper_layout(study) else Upload.saved_at > since)
-    rows.change(Job, job, looked_at=now())
+    job.looked_at = now()
     add_items(job, dict.fromkeys(sorted(db.session.scalars(query))))
 
 
@@ -128,7 +107,8 @@ def content_of(item: Item) -> Content:
     if not job.is_of_uploads:
         return Content(file=item.file) if job.of == FACES else Content(subject=item.key)
     upload_hash, _, term = item.key.partition(":")
-    upload = _upload_by_hash(_Scope.of(job)).first(wanted=upload_hash)
+    query = select(Upload.text, Upload.file).join(Participant).where(Upload.hash == upload_hash, _labelled_by(job))
+    upload = db.session.execute(query.limit(1)).first()
     return Content(term or None, upload.text, upload.file) if upload else Content(term or None)
 
 

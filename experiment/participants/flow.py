@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select, update
 from experiment.common.clock import now
 from experiment.common.refusals import WrongStep
 from experiment.design.plan import FINISHED, SCREENED_OUT, entry_pages, is_end, plan
-from experiment.participants.identity import copy_by_token
+from experiment.participants.identity import by_token
 from experiment.participants.integrity.pages import with_page
 from experiment.participants.places import check_place
 from experiment.participants.quality import note_ending
@@ -16,20 +16,14 @@ from experiment.spec import Study
 from experiment.steps.kind import Files, Form, Reply
 from experiment.steps.kinds import kind_of
 from experiment.steps.page import Page, PageName, Turn
-from experiment.storage import rows
 from experiment.storage.database import db, writing
 from experiment.storage.models import Answer, LaterWave, Participant
-from experiment.storage.prepared import Prepared
 
-_MOVE = Prepared[None](
-    update(Participant).where(
-        Participant.token == bindparam("who"),
-        Participant.step == bindparam("at"),
-        Participant.withdrawal_requested_at.is_(None),
-    ),
-    *("step", "step_since", "translated", "page_counts"),
+_MOVE = update(Participant).where(
+    Participant.token == bindparam("who"),
+    Participant.step == bindparam("at"),
+    Participant.withdrawal_requested_at.is_(None),
 )
-_ANSWERS = Prepared[Answer](select(Answer).where(Answer.participant_id == bindparam("who")).order_by(Answer.attempt))
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,9 @@ def pages_of(study: Study, participant: Participant, wave: int, unsaved: Answer 
     """Their plan for a wave, as their answers so far have shaped it."""
     saved: dict[tuple[int, str, int], dict[str, Any]] = {}
     if study.timelines.go_by_answers:
-        stored = _ANSWERS.all(who=participant.id)
+        stored = db.session.scalars(
+            select(Answer).filter_by(participant_id=participant.id).order_by(Answer.attempt)
+        ).all()
         for row in [*stored, unsaved] if unsaved else stored:
             saved.setdefault((row.wave, row.step, row.round), {}).update(row.answers)
     # A preview may have begun after the answers that its pages depend on.
@@ -79,10 +75,14 @@ def accept(study: Study, participant: Participant, form: Form, files: Files, wat
             check_place(study, participant, lock=True)
             moved = {"step": str(following.name), "step_since": now(), "translated": participant.translated}
             moved["page_counts"] = counts
-            if not _MOVE.run(who=participant.token, at=participant.step, **moved):
+            if (
+                not db.session.connection()
+                .execute(_MOVE, {"who": participant.token, "at": participant.step, **moved})
+                .rowcount
+            ):
                 raise WrongStep
             if row:
-                rows.add(Answer, **row)
+                db.session.add(Answer(**row))
             reply.store()
             vars(participant).update(moved)
             if is_end(following.step):
@@ -98,7 +98,7 @@ def accept(study: Study, participant: Participant, form: Form, files: Files, wat
 def start_task(study: Study, token: str, form: Form) -> None:
     """Note that the open page has begun its timed task."""
     with writing():
-        participant = copy_by_token(token, lock=True)
+        participant = by_token(token, lock=True)
         if participant is None or participant.withdrawal_requested_at:
             raise WrongStep
         turn = _open_position(study, participant, form).turn

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, select
 
 from experiment.spec.recruitment import Recruiter
-from experiment.storage import rows
 from experiment.storage.database import db
 from experiment.storage.models import Absence, Participant
-from experiment.storage.prepared import Prepared
 from experiment.storage.site import is_rehearsal, keyed_hash
 
 # Looser than the ids that recruiters are known to use, since their previews make up others.
@@ -18,11 +16,7 @@ _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
 _PROLIFIC_ADDRESS = "@email.prolific.com"
 # How the ids of simulated people begin.
 SIMULATED = "simulated-"
-_BY_TOKEN = select(Participant).where(Participant.token == bindparam("token"))
-_BY_RECRUITER_KEY = select(Participant).where(Participant.recruiter_key == bindparam("key"))
-_BY_TOKEN_LOCKED = _BY_TOKEN.with_for_update()
-_COPY, _LOCKED_COPY = Prepared[Participant](_BY_TOKEN), Prepared[Participant](_BY_TOKEN_LOCKED)
-_ENROLLED = Prepared[Participant](_BY_RECRUITER_KEY.with_only_columns(Participant.id))
+_COLUMNS_BY_TOKEN = select(Participant.__table__).where(Participant.__table__.c.token == bindparam("token"))
 
 
 @dataclass(frozen=True)
@@ -56,21 +50,23 @@ def are_unusual(recruiter: Recruiter, *ids: str | None) -> bool:
 
 
 def by_recruiter_id(person: str) -> Participant | None:
-    return db.session.scalar(_BY_RECRUITER_KEY, {"key": person.lower()})
+    return db.session.scalar(select(Participant).where(Participant.recruiter_key == person.lower()))
 
 
 def by_token(token: str, *, lock: bool = False) -> Participant | None:
     """With `lock`, inside `writing()`, other writers that ask for this participant wait until this one commits."""
-    return db.session.scalar(_BY_TOKEN_LOCKED if lock else _BY_TOKEN, {"token": token})
+    query = select(Participant).where(Participant.token == token)
+    return db.session.scalar(query.with_for_update() if lock else query)
 
 
-def copy_by_token(token: str, *, lock: bool = False) -> Participant | None:
-    """Like `by_token` and far quicker, but changing the copy stores nothing."""
-    return (_LOCKED_COPY if lock else _COPY).first(token=token)
+def copy_by_token(token: str) -> Participant | None:
+    """Return the participant outside the session: changes are not stored, and `writing()` does not read them again."""
+    row = db.session.execute(_COLUMNS_BY_TOKEN, {"token": token}).mappings().first()
+    return Participant(**row) if row else None
 
 
 def is_enrolled(person: str) -> bool:
-    return _ENROLLED.first(key=person.lower()) is not None
+    return by_recruiter_id(person) is not None
 
 
 def digest(person: str) -> str:
@@ -87,5 +83,5 @@ def has_withdrawn(person: str) -> bool:
 
 def waves_before_withdrawing(person: str) -> int | None:
     """How many waves they finished, or None if they have not withdrawn."""
-    absence = rows.get(Absence, digest(person))
+    absence = absence_of(person)
     return absence.waves_finished if absence and absence.reason == "withdrawn" else None

@@ -12,7 +12,7 @@ from experiment.spec import Study
 from experiment.spec.question import Question
 from experiment.spec.step import Step
 from experiment.steps.shuffles import Shuffle
-from experiment.storage import rows
+from experiment.storage.database import db
 from experiment.storage.models import Answer, Participant
 
 AStep = TypeVar("AStep", bound=Step)
@@ -88,7 +88,7 @@ class Turn(Generic[AStep]):
         asked = {key: self.study.questions[key] for key in self.step.asks}
         if not self.page.retry:
             return asked
-        first = rows.get_one(Answer, self.participant.id, self.page.wave, self.step.id, self.page.round, 1)
+        first = db.session.get_one(Answer, (self.participant.id, self.page.wave, self.step.id, self.page.round, 1))
         return {key: each for key, each in asked.items() if each.after(first.answers[each.id]) == "retry"}
 
     @property

@@ -18,7 +18,7 @@ from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
 from experiment.steps.search import Search
 from experiment.steps.shuffles import orders_table
-from experiment.storage import rows
+from experiment.storage.database import db
 from experiment.storage.models import Upload
 from experiment.storage.tidy import Table
 
@@ -96,4 +96,5 @@ def _upload_to_show(turn: Turn[Questions]) -> Upload | None:
         turn.step.show_upload, timelines.steps(turn.participant.condition, page.wave)[turn.step.id]
     )
     assert source
-    return rows.get(Upload, turn.participant.id, source.wave, source.step.id, page.round if source.repeat else 0)
+    key = turn.participant.id, source.wave, source.step.id, page.round if source.repeat else 0
+    return db.session.get(Upload, key)

@@ -1,15 +1,13 @@
 """All that is stored about one participant. The console, the quality flags and the export read this."""
 
-from collections import defaultdict, namedtuple
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any, Generic
 
-from pydantic_core import from_json
-from sqlalchemy import JSON, Text, TypeDecorator, cast, select
+from sqlalchemy import select
 
 from experiment.spec import Study
 from experiment.spec.question import Question, Value
@@ -142,10 +140,10 @@ def all_records(*, with_blocks: bool = True, with_rounds: bool = True) -> Iterat
 
 
 def batches(*, with_blocks: bool = True, with_rounds: bool = True) -> Iterator[list[Record]]:
-    query = _select(Participant).where(~Participant.preview).order_by(Participant.id).limit(_BATCH)
+    query = select(Participant.__table__).where(~Participant.preview).order_by(Participant.id).limit(_BATCH)
     last_id = 0
     db.session.flush()
-    while batch := _plain_rows(Participant, query.where(Participant.id > last_id)):
+    while batch := _rows(query.where(Participant.id > last_id)):
         yield _records_of(batch, with_blocks=with_blocks, with_rounds=with_rounds)
         last_id = batch[-1].id
 
@@ -155,8 +153,8 @@ def _records_of(participants: Sequence[Participant], *, with_blocks: bool, with_
     records = {participant.id: Record(participant, batch=batch) for participant in participants}
 
     def load(name: str, model: Any, *order: Any) -> list[Any]:
-        query = _select(model).where(model.participant_id.in_(records)).order_by(model.participant_id, *order)
-        rows = _plain_rows(model, query)
+        query = select(model.__table__).where(model.participant_id.in_(records)).order_by(model.participant_id, *order)
+        rows = _rows(query)
         for owner, own in groupby(rows, attrgetter("participant_id")):
             getattr(records[owner], name).extend(own)
         return rows
@@ -171,28 +169,5 @@ def _records_of(participants: Sequence[Participant], *, with_blocks: bool, with_
     return list(records.values())
 
 
-class _QuickJson(TypeDecorator[Any]):
-    """Trials are most of the data. This parser is twice as quick as Python's, and keeps one copy of each word."""
-
-    impl = Text
-    cache_ok = True
-
-    def process_result_value(self, value: str | None, dialect: object) -> Any:
-        return value and from_json(value)
-
-
-@cache
-def _select(model: Any) -> Any:
-    quick = model is IatBlock
-    columns = model.__table__.columns
-    return select(*(cast(each, _QuickJson) if quick and isinstance(each.type, JSON) else each for each in columns))
-
-
-def _plain_rows(model: Any, query: Any) -> list[Any]:
-    return list(map(_plain_row(model)._make, db.session.connection().execute(query).all()))
-
-
-@cache
-def _plain_row(model: Any) -> Any:
-    """A named tuple with the model's columns. It is several times as quick as the model, to make and to read."""
-    return namedtuple(model.__name__, [column.key for column in model.__table__.columns])
+def _rows(query: Any) -> list[Any]:
+    return list(db.session.execute(query))

@@ -28,7 +28,6 @@ from experiment.steps.evidence import SEVERAL_ROUNDS, Evidence, in_wave
 from experiment.steps.kind import Actor, Deal, Files, Form, Kind, References, Reply, Texts
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
-from experiment.storage import rows
 from experiment.storage.database import db
 from experiment.storage.models import Upload
 from experiment.storage.store import file_store, upload_folder
@@ -138,7 +137,7 @@ class SearchKind(Kind[Search]):
             raise BadAnswers({engine.medium: error}) from None
 
         def store() -> None:
-            rows.add(Upload, **upload, seconds=turn.seconds, saved_at=now())
+            db.session.add(Upload(**upload, seconds=turn.seconds, saved_at=now()))
 
         return Reply(store=store, discard=lambda: file_store().delete(key))
 

@@ -105,7 +105,7 @@ class Lease(Base):
     item_id: Mapped[ItemId]
     coder_id: Mapped[CoderId] = mapped_column(index=True)
     # The order in which a coder's leases are shown.
-    turn: Mapped[int]
+    sequence: Mapped[int] = mapped_column("turn")
     shown_at: Mapped[datetime | None]
     # None once it has lapsed.
     expires_at: Mapped[datetime | None] = mapped_column(index=True)

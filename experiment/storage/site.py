@@ -11,10 +11,9 @@ from sqlalchemy import select
 from experiment.spec.study import Resolved
 from experiment.storage.database import db
 from experiment.storage.models import Site, StudyVersion
-from experiment.storage.prepared import Prepared
 
 SITE_ID = 1
-_SITE = Prepared[Site](select(Site.version_id, Site.rehearsal, Site.hash_key).where(Site.id == SITE_ID))
+_SITE = select(Site.version_id, Site.rehearsal, Site.hash_key).where(Site.id == SITE_ID)
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class _Seen(NamedTuple):
 def _look() -> _Seen:
     """Read once for a request or a command, so that all of it sees the same study."""
     if (seen := getattr(g, "site", None)) is None:
-        (row,) = _SITE.all()
+        row = db.session.execute(_SITE).one()
         parsed: dict[int, Installed] = current_app.extensions.setdefault("study versions", {})
         if row.version_id not in parsed:
             version = db.session.get_one(StudyVersion, row.version_id)

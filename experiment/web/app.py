@@ -1,13 +1,11 @@
 """The app factory."""
 
 import mimetypes
-from collections.abc import MutableMapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from flask import Flask, request
-from flask.templating import Environment
 from flask_wtf import CSRFProtect
 
 from experiment.common.images import MAX_BYTES
@@ -27,15 +25,7 @@ mimetypes.add_type("text/javascript", ".js")
 mimetypes.add_type("text/css", ".css")
 
 
-class _Templates(Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja's own is a chain of two mappings, which is slow to copy for each template of each page."""
-        return super().make_globals(d) if d else self.globals
-
-
 class _App(Flask):
-    jinja_environment = _Templates
-
     def log_exception(self, exc_info: Any) -> None:
         """Flask's own line gives the path, which may be someone's private link."""
         self.logger.error("%s %s failed", request.method, request.url_rule, exc_info=exc_info)

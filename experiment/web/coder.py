@@ -5,19 +5,19 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from experiment.coding import screening
 from experiment.coding.coders import NotAdmitted, admit, clean_name, find_coder, took_part
-from experiment.coding.labelling import take_turn
-from experiment.coding.leases import LEASE_MINUTES
+from experiment.coding.labelling import submit
+from experiment.coding.leases import LEASE_MINUTES, held_item
 from experiment.coding.schemes import scheme_of
 from experiment.coding.uploads import content_of
 from experiment.common.refusals import BadAnswers
 from experiment.design.current import current_study
 from experiment.spec.recruitment import RECRUITERS
-from experiment.storage.coding_models import Coder, Item, Job, Lease
-from experiment.storage.prepared import Prepared
+from experiment.storage.coding_models import Job
+from experiment.storage.database import db
 from experiment.storage.store import file_store
 from experiment.web.participant import visit
 from experiment.web.participant.pages import say
@@ -26,13 +26,6 @@ blueprint = Blueprint("coding", __name__, url_prefix="/code")
 
 _STATUSES = {"no_link": 404, "took_part": 403, "unknown": 403}
 _NOT_PARTICIPANT = "coder_is_not"
-_JOB = Prepared[Job](select(Job).where(Job.secret == bindparam("link")))
-_HELD = Prepared[Item](
-    select(Item)
-    .join(Lease)
-    .join(Coder, Coder.id == Lease.coder_id)
-    .where(Lease.ticket == bindparam("held"), Lease.expires_at.is_not(None), Coder.pseudonym == bindparam("who"))
-)
 
 
 @blueprint.errorhandler(NotAdmitted)
@@ -54,7 +47,7 @@ def show(secret: str) -> ResponseReturnValue:
         # Whoever this is, they may not be the person whose cookie is here.
         _give_browser_to(job, admit(job.name, name, consents=False) if name else None)
     if (pseudonym := session.get(_cookie(job.name))) and find_coder(job.name, pseudonym):
-        return _turn(job, pseudonym, {}, by_cookie=not in_link)
+        return _screen(job, pseudonym, {}, by_cookie=not in_link)
     _refuse_participants_browser()
     return _page("consent", job, name=name)
 
@@ -69,10 +62,10 @@ def answer(secret: str) -> ResponseReturnValue:
     if not pseudonym or request.form.get("who") != pseudonym:
         raise NotAdmitted("unknown")
     try:
-        return _turn(job, pseudonym, request.form)
+        return _screen(job, pseudonym, request.form)
     except BadAnswers as refusal:
         errors = {field: say(error.key, **error.values) for field, error in refusal.errors.items()}
-        return _turn(job, pseudonym, {}, errors), 422
+        return _screen(job, pseudonym, {}, errors), 422
 
 
 @blueprint.get("/<secret>/someone-else")
@@ -88,7 +81,7 @@ def someone_else(secret: str) -> ResponseReturnValue:
 @blueprint.get("/<secret>/picture/<ticket>")
 def picture(secret: str, ticket: str) -> Response:
     job = _job(secret)
-    item = _HELD.first(held=ticket, who=session.get(_cookie(job.name), "")) if ticket.isalnum() else None
+    item = held_item(session.get(_cookie(job.name), ""), ticket) if ticket.isalnum() else None
     file = content_of(item).file if item else None
     if file is None:
         abort(404)
@@ -106,7 +99,7 @@ def _consent(job: Job) -> ResponseReturnValue:
         return _page("consent", job, errors={"person": say("coder_error_name")}), 422
     pseudonym = admit(job.name, name, consents=True)
     _give_browser_to(job, pseudonym)
-    return _turn(job, str(pseudonym), {})
+    return _screen(job, str(pseudonym), {})
 
 
 def _refuse_participants_browser() -> None:
@@ -116,7 +109,7 @@ def _refuse_participants_browser() -> None:
 
 
 def _job(secret: str) -> Job:
-    job = _JOB.first(link=secret) if secret.isprintable() else None
+    job = db.session.scalar(select(Job).where(Job.secret == secret)) if secret.isprintable() else None
     if job is None or job.name not in current_study().coding:
         raise NotAdmitted("no_link")
     return job
@@ -131,7 +124,7 @@ def _give_browser_to(job: Job, pseudonym: str | None) -> None:
     session[_cookie(job.name)] = pseudonym or ""
 
 
-def _turn(
+def _screen(
     job: Job,
     pseudonym: str,
     form: Mapping[str, str],
@@ -139,9 +132,9 @@ def _turn(
     *,
     by_cookie: bool = False,
 ) -> str:
-    turn = take_turn(job.name, pseudonym, form)
-    g.values = {"item": (turn.content.subject if turn.content else None) or ""}
-    return _page(turn.step, job, errors, turn=turn, coder=turn.coder, by_cookie=by_cookie)
+    screen = submit(job.name, pseudonym, form)
+    g.values = {"item": (screen.content.subject if screen.content else None) or ""}
+    return _page(screen.step, job, errors, screen=screen, coder=screen.coder, by_cookie=by_cookie)
 
 
 def _page(template: str, job: Job | None = None, errors: Mapping[str, str] | None = None, **context: Any) -> str:

@@ -25,7 +25,7 @@ HEADERS = {
 def init_app(app: Flask) -> None:
     app.before_request(_take_simulated_time)
     app.after_request(add_headers)
-    app.jinja_env.globals.update(public_url=public_url, static=_static, is_rehearsal=is_rehearsal)
+    app.jinja_env.globals.update(public_url=public_url, is_rehearsal=is_rehearsal)
 
 
 def settings() -> Settings:
@@ -37,11 +37,6 @@ def public_url(endpoint: str, **values: Any) -> str:
     """A full address to give to someone."""
     root = settings().public_url or request.host_url
     return root.rstrip("/") + url_for(endpoint, **values)
-
-
-def _static(filename: str) -> str:
-    """What `url_for` gives, in a tenth of the time."""
-    return f"{request.script_root}/static/{filename}"
 
 
 def _take_simulated_time() -> None:

@@ -9,7 +9,7 @@ from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.steps.iat.keys import Sorting
 from experiment.steps.kind import order_hand
 from experiment.steps.page import Turn
-from experiment.storage import rows
+from experiment.storage.database import db
 from experiment.storage.events import log_event
 from experiment.storage.models import IatBlock
 from iat.design import Category, Side, plan
@@ -73,15 +73,14 @@ class BlockResult(BaseModel):
 
 def ensure_plan(turn: Turn[Sorting]) -> None:
     iat, participant, wave = turn.step, turn.participant, turn.page.wave
-    if rows.get(IatBlock, participant.id, wave, iat.id, 1):
+    if db.session.get(IatBlock, (participant.id, wave, iat.id, 1)):
         return
     # Two tasks in one wave must not have their trials in the same order.
     seed = participant.seed + wave + 1000 * list(turn.study.steps_like(Sorting)).index(iat.id)
     pools = {category: stimuli.pool for category, stimuli in iat.categories.items()}
     sizes = {category: len(pool) for category, pool in pools.items()}
     for block in plan(turn.hand(order_hand(iat.id))[0], sizes, seed, iat.blocks, iat.kind):
-        rows.add(
-            IatBlock,
+        row = IatBlock(
             participant_id=participant.id,
             wave=wave,
             step=iat.id,
@@ -91,10 +90,11 @@ def ensure_plan(turn: Turn[Sorting]) -> None:
             right=list(block.right),
             plan=[Planned(trial.category, pools[trial.category][trial.stimulus], trial.side) for trial in block.trials],
         )
+        db.session.add(row)
 
 
 def block_at(turn: Turn[Sorting]) -> IatBlock:
-    return rows.get_one(IatBlock, turn.participant.id, turn.page.wave, turn.step.id, turn.page.part)
+    return db.session.get_one(IatBlock, (turn.participant.id, turn.page.wave, turn.step.id, turn.page.part))
 
 
 def describe_block(step_id: str, number: int) -> str:
@@ -111,9 +111,8 @@ def count_attempt(turn: Turn[Sorting], attempt: str) -> None:
     block = block_at(turn)
     if block.last_attempt == attempt:
         return
-    rows.change(
-        IatBlock, block, last_attempt=attempt, attempts=block.attempts + 1, started_at=block.started_at or now()
-    )
+    block.last_attempt, block.started_at = attempt, block.started_at or now()
+    block.attempts += 1
     if block.attempts > 1:
         later = f" in wave {block.wave}" if block.wave > 1 else ""
         log_event(f"Restarted {describe_block(block.step, block.number)}{later}", turn.participant)
@@ -137,8 +136,9 @@ def save(turn: Turn[Sorting], result: BlockResult) -> None:
         raise refusal()
     if not block.attempts:
         count_attempt(turn, result.attempt)
-    timing = result.model_dump(include={"clock_step_ms", "frame_rate", "handler_timed_trials"})
-    rows.change(IatBlock, block, responses=[sent.response() for sent in result.trials], saved_at=now(), **timing)
+    block.responses, block.saved_at = [sent.response() for sent in result.trials], now()
+    block.clock_step_ms, block.frame_rate = result.clock_step_ms, result.frame_rate
+    block.handler_timed_trials = result.handler_timed_trials
 
 
 def refusal() -> BadAnswers:

@@ -27,12 +27,12 @@ mimetypes.add_type("text/css", ".css")
 
 class _App(Flask):
     def log_exception(self, exc_info: Any) -> None:
-        """Flask's own line gives the path, which may be someone's private link."""
+        """Log a failure with the route's pattern. Flask would log the path, which may be someone's private link."""
         self.logger.error("%s %s failed", request.method, request.url_rule, exc_info=exc_info)
 
 
 def create_app(settings: Settings, *, rehearsal: bool = False, port: int | None = None) -> Flask:
-    """An app ready to serve: the data folder is made and migrated, and the study installed."""
+    """Return an app that is ready to serve: its data folder is made and migrated, and its study installed."""
     app = _assemble(settings)
     with app.app_context():
         startup.prepare(settings, install_study=True, rehearsal=rehearsal, port=port)
@@ -40,7 +40,7 @@ def create_app(settings: Settings, *, rehearsal: bool = False, port: int | None 
 
 
 def open_app(settings: Settings) -> Flask:
-    """An app on a data folder that already holds a study, for commands. It leaves that study as it is."""
+    """Return an app for a command, on a data folder that already holds a study. That study stays as it is."""
     require_study(settings)
     app = _assemble(settings)
     with app.app_context():
@@ -49,7 +49,7 @@ def open_app(settings: Settings) -> Flask:
 
 
 def bare_app(settings: Settings) -> Flask:
-    """The database and the file store as they are: nothing is made or migrated, and there are no routes."""
+    """Return an app with only the database and the file store. Nothing is made or migrated, and it has no routes."""
     app = plain_app(settings)
     app.extensions["store"] = FileStore(settings.uploads)
     connect(app, settings)
@@ -73,13 +73,13 @@ def require_study(settings: Settings) -> None:
 
 
 def asset_folder(name: str) -> Path:
-    """`static` or `templates`: inside the package in a wheel, and beside it in a checkout."""
+    """Return the folder `static` or `templates`: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / name if (package / name).is_dir() else package.parent / name
 
 
 def configure_pages(app: Flask, settings: Settings) -> None:
-    """Limits, cookies, templates and the proxy, which a study and a lab set up alike."""
+    """Set up the limits, cookies, templates and proxy that a study's app and a lab's have in common."""
     app.config.update(
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         MAX_FORM_MEMORY_SIZE=2**20,

@@ -70,7 +70,10 @@ def answer(secret: str) -> ResponseReturnValue:
 
 @blueprint.get("/<secret>/someone-else")
 def someone_else(secret: str) -> ResponseReturnValue:
-    """“Not you?” A participant's cookie stays, since it may be their only way back, but bars nobody any more."""
+    """Handle “Not you?”: forget this browser's coders.
+
+    A participant's cookie stays, since it may be their only way back, but it no longer keeps anyone from coding.
+    """
     _job(secret)
     for name in current_study().coding:
         session.pop(_cookie(name), None)
@@ -103,7 +106,7 @@ def _consent(job: Job) -> ResponseReturnValue:
 
 
 def _refuse_participants_browser() -> None:
-    """With a plain link, the cookie is all that tells a participant."""
+    """Raise NotAdmitted if the cookie is a participant's. With a plain link, nothing else identifies one."""
     if (ids := visit.ids()) and took_part(ids.person) and session.get(_NOT_PARTICIPANT) != visit.mark():
         raise NotAdmitted("took_part", by_cookie=True)
 

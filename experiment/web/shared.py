@@ -34,7 +34,7 @@ def settings() -> Settings:
 
 
 def public_url(endpoint: str, **values: Any) -> str:
-    """A full address to give to someone."""
+    """Return a route's full address, as participants reach it."""
     root = settings().public_url or request.host_url
     return root.rstrip("/") + url_for(endpoint, **values)
 

@@ -1,4 +1,4 @@
-"""Who someone says they are, and the keyed hash that stands for people who are not participants."""
+"""A visitor's recruiter ids, finding a participant by id or token, and the keyed hashes of non-participants."""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _COLUMNS_BY_TOKEN = select(Participant.__table__).where(Participant.__table__.c.
 
 @dataclass(frozen=True)
 class Ids:
-    """`linked` ids came in a recruiter's link. Others were typed or made up for a plain link, and prove nothing."""
+    """A visitor's recruiter ids. `linked` ones came in a recruiter's link; typed or made-up ones prove nothing."""
 
     person: str
     study: str | None = None
@@ -30,7 +30,7 @@ class Ids:
 
 
 def clean_id(raw: str | None) -> str | None:
-    """None for anything that is no id, such as a placeholder that the recruiter did not expand."""
+    """Return a tidied id, or None for anything else, such as a placeholder that the recruiter did not expand."""
     # People often copy their id as the e-mail address that Prolific makes of it.
     text = (raw or "").strip().removesuffix(_PROLIFIC_ADDRESS)
     return text if _ID.fullmatch(text) else None
@@ -54,7 +54,7 @@ def by_recruiter_id(person: str) -> Participant | None:
 
 
 def by_token(token: str, *, lock: bool = False) -> Participant | None:
-    """With `lock`, inside `writing()`, other writers that ask for this participant wait until this one commits."""
+    """Return the participant with that token. With `lock`, inside `writing()`, their row is locked until the commit."""
     query = select(Participant).where(Participant.token == token)
     return db.session.scalar(query.with_for_update() if lock else query)
 
@@ -82,6 +82,6 @@ def has_withdrawn(person: str) -> bool:
 
 
 def waves_before_withdrawing(person: str) -> int | None:
-    """How many waves they finished, or None if they have not withdrawn."""
+    """Return how many waves someone finished before they withdrew, or None if they have not withdrawn."""
     absence = absence_of(person)
     return absence.waves_finished if absence and absence.reason == "withdrawn" else None

@@ -96,7 +96,10 @@ class Coder(Base):
 
 
 class Lease(Base):
-    """A place on an item, kept for a coder. Once it has lapsed it keeps no place, but its answer is still taken."""
+    """An item that is reserved for a coder.
+
+    Once the lease has lapsed it reserves nothing, but its answer is still taken.
+    """
 
     __tablename__ = "lease"
     __table_args__ = (UniqueConstraint("item_id", "coder_id"),)

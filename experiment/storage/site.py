@@ -28,7 +28,7 @@ class Installed:
 
 
 def site(*, lock: bool = False) -> Site:
-    """With `lock`, inside `writing()`, other writers that ask for the lock wait until this one commits."""
+    """Return the study's one row of state. With `lock`, inside `writing()`, it is locked until the commit."""
     return db.session.get_one(Site, SITE_ID, with_for_update=lock or None, populate_existing=lock)
 
 
@@ -43,7 +43,7 @@ class _Seen(NamedTuple):
 
 
 def _look() -> _Seen:
-    """Read once for a request or a command, so that all of it sees the same study."""
+    """Return the study's state, cached for a request or a command so that all of it sees the same study."""
     if (seen := getattr(g, "site", None)) is None:
         row = db.session.execute(_SITE).one()
         parsed: dict[int, Installed] = current_app.extensions.setdefault("study versions", {})
@@ -63,5 +63,5 @@ def is_rehearsal() -> bool:
 
 
 def keyed_hash(text: str) -> str:
-    """A hash that only this study's database can make."""
+    """Return an HMAC of the text under this study's own key."""
     return hmac.new(_look().hash_key.encode(), text.encode(), hashlib.sha256).hexdigest()

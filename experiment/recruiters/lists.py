@@ -88,7 +88,7 @@ def _withdrew(study: Study, wave: int) -> list[IdList]:
 
 
 def _sign_ups(wave: int, test: ColumnElement[bool]) -> list[str]:
-    """Their ids in that wave, where each sign-up has its own."""
+    """Return the later-wave ids of those who meet the SQL test, where each sign-up has an id of its own."""
     query = select(LaterWave.submission_id).join(Participant).where(LaterWave.number == wave, test)
     return [each for each in db.session.scalars(query.order_by(Participant.id)) if each]
 

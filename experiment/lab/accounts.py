@@ -109,7 +109,7 @@ def replace_link(lab: Lab, by: Account, account_id: str) -> tuple[Account, str]:
 
 
 def accept(lab: Lab, token: str, name: str, password: str) -> tuple[Account, str]:
-    """Use a link up, and end the account's other sessions. Returns the token of a new one."""
+    """Set a password by a one-time link, and end other sessions. Returns the account and a new session's token."""
     hashed = _hashed(password)
     with Accounts.changing(lab.accounts) as accounts:
         if (account := accounts.linked(token)) is None:

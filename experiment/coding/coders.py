@@ -18,7 +18,7 @@ MAX_ID_CHARACTERS = 100
 
 
 class NotAdmitted(Exception):
-    """`page` names the notice that says why. A refusal `by_cookie` alone may be meant for someone else."""
+    """Someone may not code. `page` names the notice that says why, and `by_cookie` that only the cookie shows it."""
 
     def __init__(self, page: str, *, by_cookie: bool = False) -> None:
         super().__init__(page)
@@ -27,14 +27,17 @@ class NotAdmitted(Exception):
 
 
 def clean_name(raw: str) -> str | None:
-    """A recruiter's id, or a lab assistant's name. None for anything else, such as a link's unexpanded placeholder."""
+    """Return a tidied recruiter id or assistant's name, or None for anything else, such as a link's placeholder."""
     name = " ".join(unicodedata.normalize("NFKC", raw).split())
     usable = 0 < len(name) <= MAX_ID_CHARACTERS and name.isprintable() and not set(name) & set("{}%")
     return clean_id(name) or (name if usable else None)
 
 
 def pseudonym_of(name: str) -> str:
-    """The same in every job. The site's seed is in no export, so an id cannot be tried against it."""
+    """Return a coder's pseudonym, which is the same in every job.
+
+    It depends on the site's seed, which is in no export.
+    """
     digest = hashlib.sha256(f"{site().seed}:coder:{name.lower()}".encode()).digest()
     return "c" + base64.b32encode(digest).decode()[:11].lower()
 
@@ -48,7 +51,10 @@ def find_coder(job_name: str, pseudonym: str) -> Coder | None:
 
 
 def admit(job_name: str, name: str, *, consents: bool) -> str | None:
-    """The pseudonym of someone who has consented, now or earlier. None for a newcomer who would be admitted."""
+    """Return the pseudonym of a coder who consents or has consented, or None if they have yet to.
+
+    Raises NotAdmitted.
+    """
     with writing():
         job, pseudonym = locked(job_name), pseudonym_of(name)
         coder = find_coder(job_name, pseudonym)

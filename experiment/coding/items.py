@@ -19,12 +19,12 @@ _DERIVED = ("state", "needed", "queued", "result", "likeness")
 
 
 def locked(name: str) -> Job:
-    """Inside `writing()`. All changes to one job wait for this lock, which makes a lease safe on PostgreSQL."""
+    """Lock and return a job's row, inside `writing()`. Every change to a job waits here, which keeps leases safe."""
     return db.session.get_one(Job, name, with_for_update=True, populate_existing=True)
 
 
 def locked_or_new(name: str) -> Job:
-    """Like `locked`, but makes the job, closed, if it is not there yet."""
+    """Lock and return a job's row, and first make it, closed, if it is not there yet."""
     site(lock=True)
     if db.session.get(Job, name) is not None:
         return locked(name)

@@ -57,7 +57,7 @@ def _may_work(job: Job, coder: Coder) -> bool:
 
 
 def _accept(job: Job, coder: Coder, form: Mapping[str, str]) -> bool:
-    """False if what the form says is not what is stored, now or from an earlier copy of it."""
+    """Store a form's answer or undo. Return whether it is now what is stored, also from an earlier copy of the form."""
     step, _, ticket = form.get("step", "").partition("-")
     if "undo" in form:
         if form["undo"] == coder.last_ticket and _may_work(job, coder):
@@ -95,12 +95,12 @@ def _accept(job: Job, coder: Coder, form: Mapping[str, str]) -> bool:
 
 
 def _may_go_on(job: Job, coder: Coder) -> bool:
-    """With a batch that was cut short, or with a further one."""
+    """Whether a coder may label more: in a batch that was cut short, or in a further one."""
     return coder.answered < coder.batch_end or job.more_batches
 
 
 def _has_labelled(coder: Coder) -> bool:
-    """A report is no label. Labels are not counted directly, since they go when an upload is withdrawn."""
+    """Whether a coder gave an answer that is not a report. Labels are not counted, since a withdrawal deletes some."""
     reports = select(func.count()).where(Label.coder_id == coder.id, Label.value.is_(None))
     return coder.answered > (db.session.scalar(reports) or 0)
 
@@ -124,7 +124,10 @@ def _answer(job: Job, coder: Coder, lease: Lease, value: str | None) -> None:
 
 
 def _ticket_after_undo(ticket: str) -> str:
-    """A new one, so that a late copy of the undone answer is not taken. A second copy of the undo is known by it."""
+    """Return the ticket of an item that is shown again after an undo.
+
+    It is new, so that a late copy of the undone answer is not taken. A second copy of the undo is known by it.
+    """
     return hashlib.sha256(ticket.encode()).hexdigest()[:24]
 
 

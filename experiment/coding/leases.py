@@ -19,7 +19,7 @@ LEASE_MINUTES = 10
 
 
 def leases_of(coder: Coder) -> list[Lease]:
-    """Return the coder's leases, in the order in which they are shown."""
+    """Return a coder's leases, in the order in which their items are shown."""
     return list(db.session.scalars(select(Lease).where(Lease.coder_id == coder.id).order_by(Lease.sequence)))
 
 
@@ -59,7 +59,7 @@ def hold(job: Job, coder: Coder, count: int) -> list[Lease]:
 
 
 def has_work(job: Job, coder: Coder | None = None) -> bool:
-    """For this coder, or for a newcomer."""
+    """Whether a job is open and has an item for this coder, or for a newcomer."""
     if not job.open:
         return False
     _reclaim(job)
@@ -77,7 +77,7 @@ def _expiry() -> datetime:
 
 
 def _next_item(job: Job, coder: Coder | None, *, urgent: bool) -> Item | None:
-    """New uploads are looked for only if the coder would otherwise have nothing."""
+    """Return the next item for a coder, or None. If there is none and it is `urgent`, new uploads are queued first."""
     unseen = select(Item).where(Item.job == job.name, Item.queued == True).order_by(Item.position).limit(1)  # noqa: E712
     if coder:
         for seen in (Label, Lease):
@@ -91,8 +91,11 @@ def _next_item(job: Job, coder: Coder | None, *, urgent: bool) -> Item | None:
 
 
 def _start(job: Job, coder: Coder) -> int:
-    """Going through the queue in order finishes items early. But a judgement depends on the judge and on what came
-    before, so categories are drawn at random: otherwise twenty people would judge the same five in the same order."""
+    """Return the place in the queue at which to look for a coder's next item.
+
+    Going in order finishes items early. But categories start at random, or twenty people would judge the same five in
+    the same order, and a judgement depends on what came before.
+    """
     if scheme_of(job.name).job.of != CATEGORIES:
         return coder.position
     return Random(f"{coder.pseudonym}:{coder.answered}:{coder.position}").getrandbits(POSITION_BITS)

@@ -51,7 +51,7 @@ def close_job(name: str) -> None:
 
 
 def replace_link(name: str, leaked: str | None = None) -> None:
-    """Given the `leaked` secret, a link that has already taken its place stays."""
+    """Give a job a new secret link. If `leaked` is given and is no longer its secret, nothing changes."""
     with writing():
         job = locked(name)
         if leaked in (None, job.secret):
@@ -66,7 +66,7 @@ def refresh(name: str) -> None:
 
 
 def change_standing(job: Job, coder: Coder, *, voided: bool) -> None:
-    """Hold the job's lock."""
+    """Void or restore a coder, and work out their items' results again. Call this with the job's lock held."""
     coder.voided = voided
     if voided:
         lapse(leases_of(coder))
@@ -74,7 +74,7 @@ def change_standing(job: Job, coder: Coder, *, voided: bool) -> None:
 
 
 def set_voided(name: str, pseudonym: str, *, voided: bool) -> bool:
-    """False if there is no such coder."""
+    """Void or restore a coder, and log it. Returns False if there is no such coder."""
     with writing():
         job, coder = locked(name), find_coder(name, pseudonym)
         if coder and coder.voided != voided:
@@ -84,7 +84,7 @@ def set_voided(name: str, pseudonym: str, *, voided: bool) -> bool:
 
 
 def delete_coder(name: str, pseudonym: str) -> bool:
-    """With their labels, id and demographics; then `erase_in_background`. False if there never was such a coder."""
+    """Delete a coder with their labels, and return False if there never was one. Call `erase_in_background` next."""
     with writing():
         site(lock=True)
         locked(name)
@@ -107,7 +107,7 @@ def remove_coder(coder: Coder) -> None:
 
 
 def _deletion(name: str, pseudonym: str) -> str:
-    """This line of the log is all that tells a second click from a mistyped pseudonym."""
+    """Return the log's line for a coder's deletion, which tells a second click from a mistyped pseudonym."""
     return f"Deleted the coder {pseudonym} of the job {name}, with their labels"
 
 
@@ -137,7 +137,7 @@ def put_all_back(name: str, last_report: int) -> None:
 
 
 def _close_reports(which: ColumnElement[bool]) -> set[int]:
-    """Returns the items of those that were still open."""
+    """Dismiss the open reports that match, and return the ids of their items."""
     reports = which & Label.value.is_(None) & ~Label.dismissed
     items = select(Label.item_id).where(reports)
     found = set(db.session.scalars(items))

@@ -133,16 +133,16 @@ class CodedUploads:
         )
 
     def item(self, condition: str, upload: Upload | None) -> str | None:
-        """The key of the upload's item, which is the same in every job. None if no job labels it."""
+        """Return the key of the upload's item, which is the same in every job, or None if no job labels it."""
         return _key(upload) if upload and any(self._covers(each, condition, upload) for each in self.schemes) else None
 
     def result(self, scheme: Scheme, condition: str, upload: Upload | None) -> str | None:
-        """One job's result, as it is stored."""
+        """Return one job's result for the upload, as it is stored, or None."""
         covered = upload and self._covers(scheme, condition, upload)
         return self._results[scheme.name].get(_key(upload)) if upload and covered else None
 
     def measures(self, condition: str, upload: Upload | None) -> dict[str, float | str | None]:
-        """The results that it has, by their names JOB_QUESTION."""
+        """Return the upload's results by their names, JOB_QUESTION."""
         return {
             scheme.job.column(question.id): value
             for scheme in self.schemes

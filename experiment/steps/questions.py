@@ -88,7 +88,7 @@ class QuestionsKind(Kind[Questions]):
 
 
 def _upload_to_show(turn: Turn[Questions]) -> Upload | None:
-    """None also if the search was skipped, as in a preview that began after it."""
+    """Return the upload that the page shows, or None, also if a preview began after its search."""
     if not turn.step.show_upload:
         return None
     timelines, page = turn.study.timelines, turn.page

@@ -24,7 +24,7 @@ _BATCH = 25
 
 @dataclass
 class Batch:
-    """Of the people who were read together, what is quicker to work out for all of them at once, and its results."""
+    """The participants who were read together, with a cache of what is quicker to work out for all of them at once."""
 
     blocks: list[IatBlock] = field(default_factory=list)
     memo: dict[object, Any] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class Batch:
 
 @dataclass
 class Record:
-    """Each list has read-only copies of rows, in the order of saving. `memo` keeps what several columns work out."""
+    """One participant's stored rows, read-only and in the order of saving. `memo` caches what several columns need."""
 
     participant: Participant
     waves: list[LaterWave] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Record:
         return next((wave for wave in self.waves if wave.number == number), None)
 
     def first_step(self, study: Study, kind: type[Step], wave: int | None = None) -> str | None:
-        """The id of their first step of that kind, in the timeline of one wave or of all."""
+        """Return the id of their first step of that kind, in the timeline of one wave or of all."""
         key = kind, self.participant.condition, wave
         if key not in self.batch.memo:
             waves = (each for each in range(1, study.wave_count + 1) if wave in (None, each))
@@ -56,18 +56,18 @@ class Record:
         return found
 
     def card(self, hand: str) -> str | None:
-        """The first card of that hand, if they were dealt it."""
+        """Return the first card of that hand, or None if they were not dealt it."""
         return next(iter(self.participant.dealt.get(hand, ())), None)
 
     def placed(self, study: Study, row: Answer | Upload) -> Placed:
         return study.timelines.steps(self.participant.condition, row.wave)[row.step]
 
     def step_of(self, study: Study, row: Answer) -> Step:
-        """The step that a row answers, as this participant had it."""
+        """Return the step that a row answers, with the variants of this participant's condition."""
         return self.placed(study, row).step
 
     def given(self, study: Study, wave: int | None = None) -> Sequence[Given]:
-        """Each answer to a question, with its page. Both tries at a check are among them."""
+        """Return each answer with its page and its question, including both tries at a check."""
         if "given" not in self.memo:
             self.memo["given"] = [
                 (row, question, row.answers[question.id])
@@ -79,7 +79,7 @@ class Record:
         return given if wave is None else [entry for entry in given if entry[0].wave == wave]
 
     def final(self, study: Study, wave: int | None = None) -> Iterable[Given]:
-        """The same, but of a check that was tried twice, only the second answer."""
+        """Return each answer as `given` does, but only the second try at a check that was tried twice."""
         given = self.given(study, wave)
         if all(row.attempt == 1 for row in self.answers):
             return given
@@ -92,7 +92,7 @@ class Record:
         return int(self.memo["failed checks"])
 
     def round_seconds(self, study: Study, upload: Upload) -> float | None:
-        """The time that an upload and the other pages of its round took. None if the round may still be open."""
+        """Return the time that an upload and the other pages of its round took, or None if the round may be open."""
         if "round seconds" not in self.memo:
             totals = self.memo["round seconds"] = defaultdict[object, float](float)
             for row in self.answers:
@@ -119,7 +119,7 @@ class PerRecord(Generic[Row]):
 
 
 def place_columns() -> list[Column[Any]]:
-    """The first columns of a table whose rows have a `record`, and a saved `page`."""
+    """Return the columns that begin a table whose rows have a `record` and a saved `page`."""
     return [
         Column("participant", "string", "The pseudonym.", attrgetter("record.participant.pseudonym")),
         Column("condition", "string", "The condition's id.", attrgetter("record.participant.condition")),
@@ -135,7 +135,7 @@ def record_of(participant: Participant) -> Record:
 
 
 def all_records(*, with_blocks: bool = True, with_rounds: bool = True) -> Iterator[Record]:
-    """Everyone but previews, in order of consent, with only a few in memory at a time."""
+    """Yield the record of everyone but previews, in order of consent, with only a few in memory at a time."""
     return chain.from_iterable(batches(with_blocks=with_blocks, with_rounds=with_rounds))
 
 

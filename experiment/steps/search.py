@@ -114,7 +114,10 @@ class SearchKind(Kind[Search]):
         return {"search": _engine(turn), "term": _term(turn), "limits": (MAX_BYTES, MAX_MEGABYTES, MAX_SIDE)}
 
     def read(self, turn: Turn[Search], form: Form, files: Files) -> Reply:
-        """The picture is decoded outside any transaction, and its file is stored before the row that points to it."""
+        """Check an upload.
+
+        A picture is decoded outside any transaction, and stored before the row that points to it.
+        """
         engine, term, page = _engine(turn), _term(turn), turn.page
         key = f"{upload_folder(turn.participant.pseudonym)}/{page.round}-{secrets.token_hex(4)}.jpg"
         upload = {

@@ -21,7 +21,7 @@ class NumberBox(Numeric):
     kind: Literal["number"]
 
     def parse(self, raw: str, language: str) -> float:
-        """People type a decimal point or a comma, marks between thousands, and the digits of their own script."""
+        """Read a typed number, with a decimal point or comma, thousands marks, and the digits of any script."""
         meanings = typed_readings(raw)
         value = self._meant(meanings, language) if is_ambiguous(meanings) else next(iter(meanings.values()), None)
         return self._on_scale(value, language)

@@ -85,6 +85,7 @@ def _shortcuts(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         shortcuts.share_templates(patch, tmp_path_factory.mktemp("templates"))
         shortcuts.share_url_builders(patch)
+        shortcuts.keep_priority(patch)
         shortcuts.hash_passwords_cheaply(patch)
         yield
 

@@ -1,6 +1,7 @@
 """A study under test, with the people who use it. All of them go through the real routes."""
 
 import csv
+import io
 import tempfile
 import time
 from contextlib import contextmanager
@@ -12,11 +13,12 @@ from sqlalchemy import select
 
 from experiment.common.clock import REHEARSAL_TIME_HEADER
 from experiment.design.current import current_study
-from experiment.export.bundle import write_folder
+from experiment.export.bundle import shared_tables, write_folder
+from experiment.export.sharing import Shared
 from experiment.simulation.browser import Page
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
-from experiment.storage.database import db, writing
+from experiment.storage.database import db, snapshot, writing
 from experiment.storage.models import Answer
 from experiment.storage.rehearsal import mark_rehearsal
 from experiment.storage.site import site
@@ -138,7 +140,10 @@ class Lab:
         return folder
 
     def table(self, name):
-        return read_csv(self.export() / f"{name}.csv")
+        """One table of the export, which is several times as quick as all of it."""
+        with self.inside(), snapshot():
+            (table,) = (each for each in shared_tables(Shared(public=False)) if each.name == name)
+            return list(csv.DictReader(io.StringIO(b"".join(table.csv()).decode(), newline="")))
 
     def stored_files(self):
         return self.app.extensions["store"].keys("uploads")

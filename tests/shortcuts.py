@@ -1,5 +1,6 @@
-"""Work that a server does once, and that each test's own app would otherwise repeat."""
+"""Patches that make the tests' own process quicker, and change no result."""
 
+import os
 from functools import partial
 
 from flask import Flask
@@ -27,6 +28,11 @@ def share_url_builders(patch):
         return compiled[key]
 
     patch.setattr(Rule, "_compile_builder", shared)
+
+
+def keep_priority(patch):
+    """`biaslab export` lowers its process's priority for good, which here would slow all later tests."""
+    patch.setattr(os, "nice", lambda _: 0, raising=False)
 
 
 def hash_passwords_cheaply(patch):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy import stats
 from statsmodels.formula.api import ols
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
@@ -148,11 +149,16 @@ def test_an_adjusted_test_of_pooled_levels_has_the_power_of_the_real_one(blocks,
         list(factorial.plan().weights), [blocks * each for each in factorial.plan().weights.values()]
     )
     first, rng, found = pd.Series(conditions).isin(factorial.plan().contrasts[0].first), np.random.default_rng(0), []
-    for _ in range(1200):
+    for _ in range(500):
         covariates = pd.DataFrame(rng.normal(size=(len(first), 5)))
-        found.append(
-            adjusted(effect * first + 8 * covariates[0] + rng.normal(0, 6, len(first)), first, covariates).p < 0.05
-        )
+        test = adjusted(effect * first + 8 * covariates[0] + rng.normal(0, 6, len(first)), first, covariates)
+        # The same noise with its sign turned mirrors the estimate. Such a pair is worth more than two independent studies.
+        mirrored = 2 * stats.t.sf(abs(2 * effect - test.estimate) / test.se, test.df)
+        found.append([test.p < 0.05, mirrored < 0.05])
+        np.mean(found),
+        np.mean(found, axis=1).std() / 300**0.5,
+        (np.mean(found) * (1 - np.mean(found)) / 1200) ** 0.5,
+    )
     assert curve.power[ALL][list(curve.sizes).index(len(first))] == pytest.approx(np.mean(found), abs=0.07)
 
 

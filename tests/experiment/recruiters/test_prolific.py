@@ -74,7 +74,7 @@ def test_no_wave_is_drafted_with_a_placeholder(make_lab, fake, run, key):
     for wave in ([], ["--follow-up"]):
         refused = run("draft", *wave)
         assert (refused.exit_code, fake.calls) == (1, [])
-        assert f"placeholders: {key}." in refused.output
+        assert f"placeholders: {key.replace('.0', '[1]')}." in refused.output
 
 
 def test_the_follow_ups_group_follows_the_windows(lab, fake, run):

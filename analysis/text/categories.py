@@ -39,8 +39,8 @@ def _study_items(path: Path) -> list[str]:
         study = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise TableError(f"{path}: is not a valid study file: {error}") from None
-    lists = study.get("lists")  # format 1 has no such table
-    items = (lists if isinstance(lists, dict) else study).get("items")
+    lists = study.get("lists")
+    items = lists.get("items") if isinstance(lists, dict) else None
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise TableError(f"{path}: has no list of `items`")
+        raise TableError(f"{path}: has no list of `items` under [lists]; an older file needs `biaslab upgrade` first")
     return list(dict.fromkeys(items))

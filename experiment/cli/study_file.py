@@ -1,4 +1,4 @@
-"""`biaslab init` and `biaslab check`."""
+"""`biaslab init`, `biaslab check` and `biaslab upgrade`."""
 
 import os
 from collections.abc import Sequence
@@ -9,10 +9,12 @@ import click
 from experiment.design.cautions import cautions
 from experiment.design.changes import placeholders
 from experiment.design.examples import EXAMPLES, STUDY_FILE, files_of
-from experiment.design.loading import DEFAULT_STUDY
+from experiment.design.loading import DEFAULT_STUDY, parse_toml, read_source
 from experiment.design.outline import outlines
 from experiment.operations.checking import check_study
 from experiment.settings import SetupError
+from experiment.upgrade.rewriting import rewrite
+from experiment.upgrade.study import format_notes
 
 
 @click.command()
@@ -47,8 +49,24 @@ def check(file: Path) -> None:
     study = read.study
     out = click.open_file("-", "w", errors="replace")  # not every terminal has the lines of the tree
     click.echo(f"{file} is valid.", out)
-    sections: list[tuple[str, Sequence[object]]] = [*outlines(study), ("Warnings:", cautions(study))]
+    warnings = [*format_notes(parse_toml(read.source)), *cautions(study)]
+    sections: list[tuple[str, Sequence[object]]] = [*outlines(study), ("Warnings:", warnings)]
     sections.append(("Still to fill in:", placeholders(read.resolved)))
     for heading, lines in sections:
         if lines:
             click.echo("\n" + "\n  ".join([heading, *map(str, lines)]), out)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def upgrade(file: Path) -> None:
+    """Rewrite a study file of an older format in today's, and keep the original beside it. Then name any mistakes."""
+    written = parse_toml(read_source(file))
+    if written.get("format") == 2:
+        click.echo(f"{file} is in today's format already, and is left as it is.")
+        return
+    original, copies = rewrite(file, written)
+    for name, copy in copies.items():
+        click.echo(f"Copied the picture {name} to {copy}.")
+    click.echo(f"Rewrote {file} in format 2. Comments are not carried over; they are in the original, {original}.")
+    check_study(file)

@@ -64,6 +64,15 @@ def differences(
     return [Change(key, before.get(key), after.get(key), key[:2] in added) for key in changed]
 
 
+def with_pictures_renamed(value: Any, names: Mapping[str, str], key: str = "") -> Any:
+    """Return a stored study, or a part of one, with those new names for its pictures."""
+    if isinstance(value, dict):
+        return {name: with_pictures_renamed(inner, names, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [with_pictures_renamed(inner, names, key) for inner in value]
+    return names.get(value, value) if key in ("picture", "pictures") else value
+
+
 def _added_for_coding(old: Study, new: Study) -> set[Key]:
     """Return the paths of new coding jobs and of their new questions. A step that asks one has changed itself."""
     jobs = [job for name, job in new.coding.items() if name not in old.coding]

@@ -19,7 +19,7 @@ from experiment.spec.materials import ListFile, path_as_written, path_inside, re
 from experiment.spec.mistakes import Key, Mistake, StudyError, explain, refuse, under
 from experiment.spec.study import Resolved, Study
 from experiment.spec.wording import DEFAULTS, fill
-from experiment.upgrade.study import current_file
+from experiment.upgrade.study import current_file, format_notes
 
 BUNDLED = Path(__file__).parents[1] / "spec" / "bundled"
 DEFAULT_STUDY = "gender"
@@ -53,14 +53,7 @@ def parse_study(source: str, tables: Path | Resolved | None = None) -> Study:
 def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
     """Check a study file and everything that it names. Raises StudyError. `watch` gets each path before it is read."""
     watch(path)
-    try:
-        if path.stat().st_size > limits.FILE_BYTES:
-            raise _unusable(f"it is larger than {limits.FILE_BYTES // 2**20} MB; put long lists into tables")
-        source = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise StudyError([Mistake((), f"{path}: {error.strerror}")], "The study file cannot be read:") from None
-    except UnicodeDecodeError:
-        raise _unusable("it is not UTF-8, as TOML must be; save it again with that encoding") from None
+    source = read_source(path)
     resolved = _resolve(source, path.parent, watch)
     study, pictures, mistakes = load_resolved(resolved), {}, []
     for name in study.pictures:
@@ -70,8 +63,21 @@ def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
                 pictures[name] = prepare_image(file.read(MAX_BYTES + 1)).jpeg
         except (OSError, ValueError) as error:
             mistakes.append(Mistake(_key_of(name, study), f"the picture {name}: {_cause(error)}"))
-    refuse(mistakes)
+    if mistakes:
+        raise StudyError([*format_notes(parse_toml(source)), *mistakes])
     return StudyFile(resolved, source, pictures, str(hash_on_disk(path, pictures)))
+
+
+def read_source(path: Path) -> str:
+    """Return a study file's text. Raises StudyError."""
+    try:
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise _unusable(f"it is larger than {limits.FILE_BYTES // 2**20} MB; put long lists into tables")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise StudyError([Mistake((), f"{path}: {error.strerror}")], "The study file cannot be read:") from None
+    except UnicodeDecodeError:
+        raise _unusable("it is not UTF-8, as TOML must be; save it again with that encoding") from None
 
 
 def own_texts(source: str) -> set[str]:
@@ -80,13 +86,17 @@ def own_texts(source: str) -> set[str]:
 
 
 def hash_on_disk(path: Path, pictures: Iterable[str]) -> str | None:
-    """The SHA-256 of a study file followed by its tables and those pictures. None if one of them cannot be read."""
+    """The SHA-256 of a study file followed by its tables and those pictures. None if one of them cannot be read.
+
+    The pictures are those of a study that was accepted, so where they lie is not checked again.
+    """
     try:
         source = path.read_text(encoding="utf-8-sig")
         digest, written = hashlib.sha256(source.encode()), tomllib.loads(source)
-        tables = [table["file"] for _, _, table in _tables(written)]
-        for name in (*tables, *pictures):
-            digest.update(path_inside(path.parent, name).read_bytes())
+        for _, _, table in _tables(written):
+            digest.update(path_inside(path.parent, table["file"]).read_bytes())
+        for name in pictures:
+            digest.update(path_as_written(path.parent, name).read_bytes())
     except (OSError, ValueError, LookupError, AttributeError, RecursionError):
         return None
     return digest.hexdigest()
@@ -101,17 +111,20 @@ def bundled(name: str = DEFAULT_STUDY) -> Study:
 
 
 def _resolve(source: str, tables: Path | Resolved | None, watch: Watch = ignore) -> Resolved:
-    written = current_file(_parsed(source))
-    _read_tables(written, tables, watch)
+    written = parse_toml(source)
+    current = current_file(written)
     try:
-        study = StudyWithKinds.model_validate(written)
-    except ValidationError as error:
-        raise StudyError(explain(error, whole_study=True)) from None
-    check(study)
+        _read_tables(current, tables, watch)
+        study = StudyWithKinds.model_validate(current)
+        check(study)
+    except (ValidationError, StudyError) as error:
+        mistakes = error.mistakes if isinstance(error, StudyError) else explain(error, whole_study=True)
+        raise StudyError([*format_notes(written), *mistakes]) from None
     return study.model_dump(mode="json") | {"text": DEFAULTS | study.text}
 
 
-def _parsed(source: str) -> dict[str, Any]:
+def parse_toml(source: str) -> dict[str, Any]:
+    """Return the tables in a study file's text, as they are written. Raises StudyError."""
     try:
         return tomllib.loads(source)
     except tomllib.TOMLDecodeError as error:

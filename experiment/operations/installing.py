@@ -9,7 +9,7 @@ from flask import g
 from sqlalchemy import delete, select
 
 from experiment.common.clock import now
-from experiment.design.changes import differences
+from experiment.design.changes import differences, with_pictures_renamed
 from experiment.design.current import current_study
 from experiment.design.loading import StudyFile, hash_on_disk, own_texts
 from experiment.spec import Study, StudyError
@@ -53,6 +53,8 @@ def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
         key: words for key, words in old.resolved["text"].items() if key in file.resolved["text"].keys() - set_by_either
     }
     file = replace(file, resolved=file.resolved | {"text": file.resolved["text"] | kept})
+    if row.randomised:
+        file, pictures = _with_old_picture_names(file, pictures, old.pictures)
     changes = differences(old.resolved, file.resolved, old.pictures, pictures)
     if design := [change.as_mistake() for change in changes if change.is_design]:
         if row.randomised:
@@ -71,6 +73,16 @@ def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
         row.target = file.study.recruitment.target
     row.version_id = _add_version(file, pictures, [str(change) for change in changes])
     log_action(f"Changed the study file: {', '.join(change.key for change in changes) or 'comments or layout only'}")
+
+
+def _with_old_picture_names(
+    file: StudyFile, pictures: dict[str, str], old: dict[str, str]
+) -> tuple[StudyFile, dict[str, str]]:
+    """A picture that has only been moved keeps the name that it has in the data."""
+    gone = {key: name for name, key in old.items() if name not in pictures}
+    names = {name: gone.pop(key) for name, key in pictures.items() if name not in old and key in gone}
+    file = replace(file, resolved=with_pictures_renamed(file.resolved, names))
+    return file, {names.get(name, name): key for name, key in pictures.items()}
 
 
 def _refuse_to_change_started_jobs(old: Study, new: Study) -> None:

@@ -75,7 +75,7 @@ def test_a_faulty_list_is_named(tmp_path, name, text, column, message):
 
 
 def test_a_study_gives_its_items(tmp_path):
-    (tmp_path / "study.toml").write_text('items = ["nurse", "pilot"]\n')
+    (tmp_path / "study.toml").write_text('lists.items = ["nurse", "pilot"]\n')
     assert read_categories(tmp_path / "study.toml") == ["nurse", "pilot"]
     occupations = read_categories("occupations")
     assert len(occupations) == 54

@@ -23,7 +23,8 @@ from experiment.storage.store import file_store, upload_folder
 
 def is_installed(path: Path) -> bool:
     """Whether that file is the stored study, which is then not checked again."""
-    return hash_on_disk(path, installed().pictures) == installed().hash
+    version = db.session.get_one(StudyVersion, installed().id)
+    return hash_on_disk(path, [version.moved.get(name, name) for name in version.pictures]) == version.hash
 
 
 def install(file: StudyFile) -> None:
@@ -53,8 +54,11 @@ def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
         key: words for key, words in old.resolved["text"].items() if key in file.resolved["text"].keys() - set_by_either
     }
     file = replace(file, resolved=file.resolved | {"text": file.resolved["text"] | kept})
-    if row.randomised:
-        file, pictures = _with_old_picture_names(file, pictures, old.pictures)
+    # A picture that has only been moved keeps the name that it has in the data.
+    gone = {key: name for name, key in old.pictures.items() if row.randomised and name not in pictures}
+    names = {name: gone.pop(key) for name, key in pictures.items() if name not in old.pictures and key in gone}
+    file = replace(file, resolved=with_pictures_renamed(file.resolved, names))
+    pictures = {names.get(name, name): key for name, key in pictures.items()}
     changes = differences(old.resolved, file.resolved, old.pictures, pictures)
     if design := [change.as_mistake() for change in changes if change.is_design]:
         if row.randomised:
@@ -72,17 +76,8 @@ def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
     if file.study.recruitment.target != current_study().recruitment.target:
         row.target = file.study.recruitment.target
     row.version_id = _add_version(file, pictures, [str(change) for change in changes])
+    db.session.get_one(StudyVersion, row.version_id).moved = {first: path for path, first in names.items()}
     log_action(f"Changed the study file: {', '.join(change.key for change in changes) or 'comments or layout only'}")
-
-
-def _with_old_picture_names(
-    file: StudyFile, pictures: dict[str, str], old: dict[str, str]
-) -> tuple[StudyFile, dict[str, str]]:
-    """A picture that has only been moved keeps the name that it has in the data."""
-    gone = {key: name for name, key in old.items() if name not in pictures}
-    names = {name: gone.pop(key) for name, key in pictures.items() if name not in old and key in gone}
-    file = replace(file, resolved=with_pictures_renamed(file.resolved, names))
-    return file, {names.get(name, name): key for name, key in pictures.items()}
 
 
 def _refuse_to_change_started_jobs(old: Study, new: Study) -> None:

@@ -27,6 +27,8 @@ class StudyVersion(Base):
     source: Mapped[str]
     resolved: Mapped[dict[str, Any]]
     pictures: Mapped[dict[str, Any]]
+    # The path that the file now gives each picture that was moved while the study ran.
+    moved: Mapped[dict[str, Any]] = mapped_column(default=dict)
     changes: Mapped[list[str]]
     installed_at: Mapped[datetime]
 

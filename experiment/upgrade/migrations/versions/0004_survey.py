@@ -15,6 +15,7 @@ down_revision = "0003"
 
 def upgrade() -> None:
     op.add_column("participant", sa.Column("browser_used_by", sa.String(), nullable=True))
+    op.add_column("study_version", sa.Column("moved", sa.JSON(), nullable=False, server_default="{}"))
     _store_shuffled_orders()
     _add_what_outlasts_a_withdrawal()
     _convert_studies_in_format_1()

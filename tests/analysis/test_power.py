@@ -152,13 +152,9 @@ def test_an_adjusted_test_of_pooled_levels_has_the_power_of_the_real_one(blocks,
     for _ in range(500):
         covariates = pd.DataFrame(rng.normal(size=(len(first), 5)))
         test = adjusted(effect * first + 8 * covariates[0] + rng.normal(0, 6, len(first)), first, covariates)
-        # The same noise with its sign turned mirrors the estimate. Such a pair is worth more than two independent studies.
+        # The same noise with its sign turned mirrors the estimate. A pair is worth over two separate studies.
         mirrored = 2 * stats.t.sf(abs(2 * effect - test.estimate) / test.se, test.df)
         found.append([test.p < 0.05, mirrored < 0.05])
-        np.mean(found),
-        np.mean(found, axis=1).std() / 300**0.5,
-        (np.mean(found) * (1 - np.mean(found)) / 1200) ** 0.5,
-    )
     assert curve.power[ALL][list(curve.sizes).index(len(first))] == pytest.approx(np.mean(found), abs=0.07)
 
 

@@ -22,8 +22,6 @@ LAB_FOLDER = ".lab"
 PARTS_FILE = "shared-storage.json"
 # What a lab has built from the answers, such as a report. A withdrawal deletes it.
 BUILT_FOLDER = "built"
-# How each study's cookie name begins; "biaslab" would hint at the hypothesis. With schema 0002 it was the whole name.
-SHARED_COOKIE = "study"
 PROLIFIC_URL = "https://api.prolific.com/api/v1"
 
 

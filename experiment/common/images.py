@@ -15,7 +15,6 @@ from typing import IO
 from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from experiment.common.allocator import keep_a_photographs_worth, keeping_little
 from experiment.common.appearance import appearance_of
 from experiment.common.locks import machine_lock
 from experiment.common.refusals import BadAnswer
@@ -67,7 +66,7 @@ class _NeedsMoreRoom(Exception):
 def prepare_image(original: File, drawn: File = b"") -> PreparedImage:
     """Convert an upload to a JPEG. `drawn` is the browser's rendering of an SVG or JPEG XL original.
 
-    A large picture takes hundreds of megabytes while it is decoded. So those take turns, in a queue of their own where
+    A large picture takes hundreds of megabytes while it is decoded. So those wait in a queue of their own, where
     they hold up no ordinary ones, and a file is not read into memory while it waits.
     """
     ordinary, large = _decoders(os.getpid())
@@ -80,12 +79,11 @@ def prepare_image(original: File, drawn: File = b"") -> PreparedImage:
 @cache
 def _decoders(process_id: int) -> tuple[ThreadPoolExecutor, ThreadPoolExecutor]:
     """This process's two decoding threads. There are no more, since the allocator keeps freed memory for each."""
-    keep_a_photographs_worth()
     return ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
 
 def _prepare_alone(original: File, drawn: File) -> PreparedImage:
-    with machine_lock(Path(__file__), _WAIT_SECONDS), keeping_little():  # any file would do that all workers know
+    with machine_lock(Path(__file__), _WAIT_SECONDS):  # any file would do that all workers know
         return _prepare(original, drawn, alone=True)
 
 

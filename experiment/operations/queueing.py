@@ -1,4 +1,4 @@
-"""Letting a worker's requests take turns.
+"""Running a worker's requests one after another.
 
 Python runs one thread at a time, and changes between them at every statement sent to the database. So requests that
 run side by side each take twice the processor time, and the one that has the write lock waits for all the others.
@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 # Most requests are done by then. One that is not, such as a slow upload, goes on beside those that follow it.
-TURN_SECONDS = 0.015
+HEAD_START_SECONDS = 0.015
 
 
-class TakingTurns:
-    """A request begins when the one before it has ended, or has had its turn."""
+class RequestQueue:
+    """A request begins when the one before it has ended, or has had its head start."""
 
-    def __init__(self, app: WSGIApplication, seconds: float = TURN_SECONDS) -> None:
+    def __init__(self, app: WSGIApplication, seconds: float = HEAD_START_SECONDS) -> None:
         self._app, self._seconds, self._queue = app, seconds, threading.Lock()
         self._last_ended = threading.Event()
         self._last_ended.set()

@@ -6,7 +6,7 @@ import socket
 import sys
 from wsgiref.types import WSGIApplication
 
-from experiment.operations.queueing import TakingTurns
+from experiment.operations.queueing import RequestQueue
 from experiment.settings import SetupError
 
 
@@ -23,7 +23,7 @@ def check_free(host: str, port: int) -> None:
 
 def run_server(app: WSGIApplication, address: str) -> None:
     """Serve an app until it is stopped. It must hold no database connection, since one cannot cross a fork."""
-    app = TakingTurns(app)
+    app = RequestQueue(app)
     gc.freeze()  # or each full collection would pause a worker to look through every library again
     if sys.platform == "win32":
         run_waitress(app, address)

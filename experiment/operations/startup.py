@@ -1,4 +1,4 @@
-"""Making a data folder ready: its secrets, its schema and its study. Servers that start together take turns."""
+"""Making a data folder ready: its secrets, its schema and its study. Only one server does so at a time."""
 
 import secrets
 import threading
@@ -19,7 +19,7 @@ from experiment.operations.losses import mark_started, refuse_lost_database, ref
 from experiment.operations.running import mark_running, refuse_if_running
 from experiment.operations.upgrade_copy import drop_unfinished_scrubbing, keep_copy
 from experiment.participants.quality import catch_up
-from experiment.settings import PASSWORD_FILE, SECRET_KEY_FILE, SHARED_COOKIE, Settings, SetupError
+from experiment.settings import PASSWORD_FILE, SECRET_KEY_FILE, Settings, SetupError
 from experiment.storage import schema
 from experiment.storage.database import db, is_sqlite
 from experiment.storage.rehearsal import mark_rehearsal, refuse_real_data
@@ -69,7 +69,8 @@ def _install(settings: Settings, *, rehearsal: bool) -> None:
         settings.store_secret(name, secret)
         sync_to_disk(settings.data / name)
     mark_started(settings)
-    current_app.config["SESSION_COOKIE_NAME"] = f"{SHARED_COOKIE}-{keyed_hash('cookie name')[:8]}"
+    # "biaslab" in the name would hint at the hypothesis.
+    current_app.config["SESSION_COOKIE_NAME"] = f"study-{keyed_hash('cookie name')[:8]}"
     if rehearsal:
         mark_rehearsal()
 

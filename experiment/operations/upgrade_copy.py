@@ -12,7 +12,7 @@ from pathlib import Path
 from experiment.operations.withdrawn import Record
 from experiment.participants.identity import digest
 from experiment.recruiters.unpaid import digest_of
-from experiment.storage.database import db, turn_to_write
+from experiment.storage.database import db, write_lock
 from experiment.storage.erasures import coder_name, erased_digest
 from experiment.storage.models import Unpaid
 from experiment.storage.store import sync_to_disk
@@ -43,7 +43,7 @@ def keep_copy(data_folder: Path, old_schema: str) -> None:
 
 def drop_unfinished_scrubbing() -> None:
     """Drop the twin table and triggers that an interrupted erasure of schema 0003 left. The real table is whole."""
-    with turn_to_write(), closing(sqlite3.connect(str(db.engine.url.database))) as database:
+    with write_lock(), closing(sqlite3.connect(str(db.engine.url.database))) as database:
         database.executescript(
             """PRAGMA secure_delete = ON; BEGIN IMMEDIATE;
             DROP TRIGGER IF EXISTS scrubbing_twin_INSERT;

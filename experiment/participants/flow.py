@@ -54,11 +54,11 @@ def position_of(study: Study, participant: Participant) -> Position:
     return _position_among(pages_of(study, participant, PageName.parse(participant.step).wave), study, participant)
 
 
-def accept(study: Study, participant: Participant, form: Form, files: Files, watched: str | None = None) -> Position:
+def accept(study: Study, participant: Participant, form: Form, files: Files, watched: str) -> Position:
     """Check and store the open page's answer. It is committed together with the move to the next page, or not at all.
 
     Everyone else waits meanwhile, so `participant` is a copy, and is not read again: the move checks that they are
-    still here. `watched` is what the page has counted of its input, and None if it could not have.
+    still here. `watched` is what the page has counted of its input.
     """
     position = _open_position(study, participant, form)
     turn, pages = position.turn, position.pages
@@ -67,9 +67,7 @@ def accept(study: Study, participant: Participant, form: Form, files: Files, wat
     if row and study.timelines.go_by_answers:
         pages = pages_of(study, participant, turn.page.wave, Answer(**row))
     following = _following(turn, row, pages)
-    counts = participant.page_counts
-    if watched is not None:
-        counts = with_page(counts, watched, _free_texts(turn, reply))
+    counts = with_page(participant.page_counts, watched, _free_texts(turn, reply))
     try:
         with writing():
             check_place(study, participant, lock=True)
@@ -111,7 +109,9 @@ def move_to(study: Study, participant: Participant, page: Page[Any]) -> None:
 
 
 def reach(study: Study, participant: Participant, page: Page[Any]) -> None:
-    """Store what follows from coming to a page. Call this inside `writing()`. For an end, a copy will not do."""
+    """Store what follows from coming to a page. Call this inside `writing()`. An end changes `participant`, which must
+    therefore be in the session.
+    """
     if not is_end(page.step):
         kind_of(page.step).reach(Turn(study, participant, page))
         return

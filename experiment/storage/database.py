@@ -56,7 +56,7 @@ def is_sqlite() -> bool:
     return db.engine.dialect.name == "sqlite"
 
 
-def turn_to_write() -> AbstractContextManager[None]:
+def write_lock() -> AbstractContextManager[None]:
     """The lock on which SQLite's writers queue. SQLite itself would make them poll at ever longer intervals."""
     # On the folder, because closing any handle on the database's own file would drop SQLite's locks.
     return machine_lock(_folder_of(db.engine.url.database), WAIT_SECONDS) if is_sqlite() else nullcontext()
@@ -73,7 +73,7 @@ def writing() -> Iterator[None]:
     session = db.session()
     session.rollback()
     session.expire_all()
-    with turn_to_write():
+    with write_lock():
         try:
             session.connection(execution_options={"writing": True})
             yield
@@ -112,6 +112,6 @@ def configure(engine: Engine) -> None:
 
     @event.listens_for(engine, "begin")
     def _begin(connection: Connection) -> None:
-        # A read that turns into a write cannot wait for its turn, and fails with "database is locked".
+        # A read that turns into a write cannot wait for the lock, and fails with "database is locked".
         is_writing = connection.get_execution_options().get("writing")
         connection.connection.cursor().execute("BEGIN IMMEDIATE" if is_writing else "BEGIN")

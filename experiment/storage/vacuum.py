@@ -3,7 +3,7 @@
 `secure_delete` overwrites a deleted row. But when SQLite rearranges a page, it leaves old copies of rows in the page's
 unused middle, and its log holds old versions of whole pages. VACUUM rewrites every page, and then the log is emptied.
 
-Each statement runs in the writers' turn: up to SQLite 3.51.2, a checkpoint beside a write can corrupt the database.
+Each statement runs under the write lock: up to SQLite 3.51.2, a checkpoint beside a write can corrupt the database.
 """
 
 import sqlite3
@@ -11,7 +11,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from experiment.storage.database import BUSY_TIMEOUT_MS, db, is_sqlite, turn_to_write
+from experiment.storage.database import BUSY_TIMEOUT_MS, db, is_sqlite, write_lock
 
 # Writers wait for as long as we wait for readers. So it is brief, and tried several times.
 _READER_SECONDS, _READER_TRIES = 0.04, 15
@@ -28,7 +28,7 @@ def vacuum() -> bool:
         if not _empty_log(database):
             return False
         try:
-            with turn_to_write():
+            with write_lock():
                 database.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_MS}")
                 database.execute("VACUUM")
         finally:
@@ -43,7 +43,7 @@ def bytes_to_vacuum() -> int:
 def _empty_log(database: sqlite3.Connection) -> bool:
     database.execute(f"PRAGMA busy_timeout = {1000 * _READER_SECONDS:.0f}")
     for _ in range(_READER_TRIES):
-        with turn_to_write():
+        with write_lock():
             [(blocked, _, _)] = database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         if not blocked:
             return True

@@ -8,6 +8,7 @@ from experiment.common.refusals import BadAnswer, WrongStep
 from experiment.design.current import current_study
 from experiment.design.plan import is_end, needs_keyboard
 from experiment.participants import enrolment, flow
+from experiment.participants.integrity.pages import FIELD
 from experiment.steps.entry import check_keys
 from experiment.steps.kinds import kind_of
 from experiment.storage.database import db
@@ -21,7 +22,6 @@ blueprint = Blueprint("taking_part", __name__, url_prefix="/study")
 
 @blueprint.get("")
 def show() -> Page:
-    visit.start_watching()
     return open_page()
 
 
@@ -33,8 +33,8 @@ def answer() -> Page:
         return _before_consent()
     if request.form.get("translated"):
         participant.translated = True  # stored with the move to the next step
-    study, watched = current_study(), visit.watched()
-    return page_at(flow.accept(study, participant, _form(), _files(), watched and study.unmask(watched)))
+    study, watched = current_study(), request.form.get(FIELD, "")
+    return page_at(flow.accept(study, participant, _form(), _files(), study.unmask(watched)))
 
 
 @blueprint.post("/start")

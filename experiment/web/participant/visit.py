@@ -9,7 +9,6 @@ from flask import request, session
 from experiment.common.refusals import TurnedAway
 from experiment.participants.enrolment import note_recovery
 from experiment.participants.identity import Ids, copy_by_token, has_withdrawn
-from experiment.participants.integrity.pages import FIELD
 from experiment.storage.models import Participant
 
 
@@ -103,8 +102,7 @@ def await_follow_up(wave: int, sign_up: str | None) -> None:
 
 def take_follow_up() -> tuple[int, str | None]:
     """Return and clear what `await_follow_up` noted: the wave, or 0, and its sign-up."""
-    wave = session.pop("wave", 2) if "follow_up" in session else 0
-    return wave, session.pop("follow_up", None)
+    return session.pop("wave", 0), session.pop("follow_up", None)
 
 
 def was_recovered() -> bool:
@@ -117,17 +115,6 @@ def passed_keyboard_check() -> bool:
 
 def pass_keyboard_check() -> None:
     session["keyboard"] = True
-
-
-def start_watching() -> None:
-    """Note that this browser has loaded a whole page, and with it the script that counts a page's input."""
-    if token() and not session.get("watching"):
-        session["watching"] = True
-
-
-def watched() -> str | None:
-    """Return the input counts that this form sent, or None if the tab was loaded without the script that counts."""
-    return request.form.get(FIELD, "") if session.get("watching") else None
 
 
 def mark() -> str:

@@ -218,7 +218,7 @@ def test_a_database_that_only_reads_is_not_healthy(relayed):
 
 
 @pytest.mark.skipif(services.available(), reason="PostgreSQL has a deadline of its own")
-def test_a_write_that_cannot_get_its_turn_ends_in_a_message_and_may_be_sent_again(lab, monkeypatch):
+def test_a_write_that_cannot_get_the_lock_ends_in_a_message_and_may_be_sent_again(lab, monkeypatch):
     monkeypatch.setattr(database, "WAIT_SECONDS", 0.2)
     ann = lab.visitor().go_to("rating")
     form, folder = ann.page, os.open(lab.settings.data, os.O_RDONLY)

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from experiment.operations.queueing import TakingTurns
+from experiment.operations.queueing import RequestQueue
 
 FOR_EVER = 600
 
@@ -18,22 +18,22 @@ def test_quick_requests_never_run_side_by_side():
         under_way.remove(environ["number"])
         return [environ["number"]]
 
-    served = TakingTurns(app, FOR_EVER)
+    served = RequestQueue(app, FOR_EVER)
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda number: served({"number": number}, None), range(40)))
     assert replies == [[number] for number in range(40)]
     assert set(most) == {1}
 
 
-def test_slow_requests_hold_up_nobody_for_longer_than_a_turn():
+def test_slow_requests_hold_up_nobody_for_longer_than_a_head_start():
     all_under_way = threading.Barrier(5, timeout=30)
-    served = TakingTurns(lambda *_: [all_under_way.wait()])
+    served = RequestQueue(lambda *_: [all_under_way.wait()])
     with ThreadPoolExecutor(5) as pool:
         assert sorted(pool.map(lambda _: served({}, None), range(5))) == [[0], [1], [2], [3], [4]]
 
 
-def test_a_request_that_fails_ends_its_turn():
-    served = TakingTurns(lambda environ, _: [environ["reply"]], FOR_EVER)
+def test_a_request_that_fails_lets_the_next_begin():
+    served = RequestQueue(lambda environ, _: [environ["reply"]], FOR_EVER)
     with pytest.raises(KeyError):
         served({}, None)
     assert served({"reply": b"next"}, None) == [b"next"]

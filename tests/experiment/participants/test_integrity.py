@@ -164,15 +164,6 @@ def test_data_without_evidence_is_judged_by_what_it_has(whole):
     assert "2 found" in whole.experimenter().get("/console/participants", only="impossible_times").text
 
 
-def test_a_tab_that_was_opened_before_an_upgrade_is_not_taken_for_a_script(timeline, monkeypatch):
-    lab = timeline(steps={"one": WRITE, "two": WRITE}, questions=WHY)
-    monkeypatch.setattr("experiment.web.participant.visit.start_watching", lambda: None)
-    ann = arrive(lab, "ann").go_to("one")
-    while ann.page.step:
-        ann.wait(0.01).post({"answer_why": ESSAY, "watched": ""})
-    assert signs(lab) == [set()]
-
-
 @given(st.text() | st.dictionaries(st.sampled_from(list(pages.Watched.model_fields)), st.integers()).map(json.dumps))
 def test_whatever_a_page_sends_only_counts_of_pages_are_kept(sent):
     counts = pages.with_page({"pages": 3}, sent, {"answer_why": ESSAY})

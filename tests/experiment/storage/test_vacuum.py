@@ -11,7 +11,7 @@ from flask import Flask
 
 from experiment.settings import DATABASE_FILE
 from experiment.storage import vacuum
-from experiment.storage.database import configure, db, turn_to_write
+from experiment.storage.database import configure, db, write_lock
 
 # Each sort of table and index that a study has.
 SCHEMA = """
@@ -89,14 +89,14 @@ def people(tmp_path, request):
         db.engine.dispose()
 
 
-def before_each_turn(monkeypatch, action):
+def before_each_lock(monkeypatch, action):
     @contextmanager
-    def turn():
+    def lock():
         action()
-        with turn_to_write():
+        with write_lock():
             yield
 
-    monkeypatch.setattr(vacuum, "turn_to_write", turn)
+    monkeypatch.setattr(vacuum, "write_lock", lock)
 
 
 @pytest.fixture
@@ -131,7 +131,7 @@ def leave_traces(people):
 @pytest.mark.parametrize("people", range(3), indirect=True)
 def test_what_outlasts_deletion_goes_while_others_write(people, monkeypatch):
     withdrawn = leave_traces(people)
-    before_each_turn(monkeypatch, lambda: (people.write(30), people.withdraw(1)))
+    before_each_lock(monkeypatch, lambda: (people.write(30), people.withdraw(1)))
     assert vacuum.vacuum()
     assert not people.on_disk() & withdrawn
     assert people.on_disk() >= set(people.here)
@@ -147,12 +147,12 @@ def test_it_goes_in_defensive_mode_too(people):
     people.check_rows()
 
 
-def test_nothing_is_checkpointed_outside_the_writers_turn(people, monkeypatch):
+def test_nothing_is_checkpointed_outside_the_write_lock(people, monkeypatch):
     people.write(20)
     lines, connect = [], sqlite3.connect
 
     @contextmanager
-    def turn():
+    def lock():
         lines.append("(")
         yield
         lines.append(")")
@@ -162,7 +162,7 @@ def test_nothing_is_checkpointed_outside_the_writers_turn(people, monkeypatch):
         connection.set_trace_callback(lambda sql: lines.extend(re.findall("^VACUUM|wal_checkpoint", sql)))
         return connection
 
-    monkeypatch.setattr(vacuum, "turn_to_write", turn)
+    monkeypatch.setattr(vacuum, "write_lock", lock)
     monkeypatch.setattr(sqlite3, "connect", traced)
     assert vacuum.vacuum()
     assert "".join(lines) == "(wal_checkpoint)(VACUUM)(wal_checkpoint)"
@@ -171,14 +171,14 @@ def test_nothing_is_checkpointed_outside_the_writers_turn(people, monkeypatch):
 def test_a_reader_that_comes_meanwhile_keeps_its_view_and_the_log_grows_only_once(people, monkeypatch):
     people.write(500)
     monkeypatch.setattr(vacuum, "_READER_TRIES", 1)
-    turns, log = count(), people.path.with_name(f"{DATABASE_FILE}-wal")
+    locks, log = count(), people.path.with_name(f"{DATABASE_FILE}-wal")
 
     def begin_reading():
-        if next(turns) == 1:
+        if next(locks) == 1:
             people.file.execute("BEGIN")
             people.file.execute("SELECT * FROM page").fetchall()
 
-    before_each_turn(monkeypatch, begin_reading)
+    before_each_lock(monkeypatch, begin_reading)
     assert not vacuum.vacuum()
     size = log.stat().st_size
     assert not vacuum.vacuum()

@@ -209,13 +209,3 @@ def test_new_default_wording_and_stricter_rules_do_not_reach_a_running_study(mak
     reworded = make_lab({"title": "A better title"})
     assert "I agree to take part" in reworded.visitor().go_to("consent").page.html
     assert [change.partition(":")[0] for change in reworded.rows(StudyVersion)[-1].changes] == ["title"]
-
-
-def test_a_cookie_from_before_each_study_had_its_own_name_still_works(lab):
-    ann = lab.visitor().go_to("rating")
-    (cookie,) = ann.client.cookies.jar
-    cookie.name = "study"
-    again = lab.visitor()
-    again.client.cookies.jar.set_cookie(cookie)
-    again.get("/study")
-    assert again.page.step == ann.page.step

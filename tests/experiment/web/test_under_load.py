@@ -1,4 +1,4 @@
-"""What a real server does with requests that are too large or very slow, and how its workers take turns."""
+"""What a real server does with requests that are too large or very slow, and how its workers queue them."""
 
 import io
 import signal
@@ -117,7 +117,7 @@ def test_a_silent_upload_is_given_up_and_can_be_sent_again(fresh_settings, tmp_p
         assert person.answer(page).step == "upload-1-1"
 
 
-def test_a_large_picture_waits_its_turn_and_an_ordinary_one_does_not():
+def test_a_large_picture_is_queued_and_an_ordinary_one_does_not():
     with ThreadPoolExecutor(3) as pool:
         with machine_lock(Path(images.__file__), 30):
             large = [pool.submit(images.prepare_image, io.BytesIO(saved(two_colours((3300, 2001))))) for _ in range(3)]

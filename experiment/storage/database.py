@@ -29,7 +29,7 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and datetime.combine(value, value.time(), UTC)  # three times as quick as `replace`
+        return value and value.replace(tzinfo=UTC)
 
 
 class Base(DeclarativeBase):

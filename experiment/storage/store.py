@@ -66,9 +66,6 @@ class FileStore:
 
     def get(self, key: str) -> bytes:
         with self._reaching() as files:
-            if isinstance(files, LocalFileSystem):
-                with open(self._path(key), "rb", buffering=0) as file:  # noqa: PTH123 - several times as quick as fsspec
-                    return file.read()
             return bytes(files.cat_file(self._path(key), **self._deadline))
 
     def delete(self, key: str) -> None:

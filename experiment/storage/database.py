@@ -69,7 +69,10 @@ def _folder_of(database: str) -> Path:
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A write transaction, committed unless the block raises. What was read before it is read afresh."""
+    """Run the block in a write transaction, and commit unless it raises.
+
+    Objects that were read before are read again.
+    """
     session = db.session()
     session.rollback()
     session.expire_all()
@@ -85,7 +88,7 @@ def writing() -> Iterator[None]:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """A read transaction that sees the data of one moment, while the study goes on."""
+    """Run the block in a read transaction that sees the data of one moment, while the study goes on."""
     db.session.rollback()
     db.session.connection(execution_options={} if is_sqlite() else {"isolation_level": "REPEATABLE READ"})
     try:

@@ -81,7 +81,7 @@ def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
 
 
 def _refuse_to_change_started_jobs(old: Study, new: Study) -> None:
-    """Faces and categories can be labelled before anyone takes part, and a label means what its job asked."""
+    """Raise StudyError if a coding job that has items is changed, since its labels would mean something else."""
     jobs = [old.coding[name] for name in db.session.scalars(select(Item.job).distinct())]
     keys = {*(("coding", job.id) for job in jobs), *(("questions", key) for job in jobs for key in job.questions)}
     changes = differences(old.model_dump(mode="json"), new.model_dump(mode="json"), {}, {})

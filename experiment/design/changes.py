@@ -54,7 +54,7 @@ class Change:
 def differences(
     old: Resolved, new: Resolved, old_pictures: Mapping[str, str], new_pictures: Mapping[str, str]
 ) -> list[Change]:
-    """Every key whose value differs. Pictures are compared by the hashes given."""
+    """Return a change for every key whose value differs. Pictures are compared by the hashes given."""
     before, after = (
         dict(_flatten({**load_resolved(study).model_dump(mode="json"), "picture": dict(pictures)}))
         for study, pictures in ((old, old_pictures), (new, new_pictures))
@@ -81,7 +81,7 @@ def _added_for_coding(old: Study, new: Study) -> set[Key]:
 
 
 def placeholders(study: Resolved) -> list[Mistake]:
-    """The keys whose values are still to be filled in."""
+    """Return the keys whose values still have FILL-IN."""
     return [Mistake(path, "") for path, value in _flatten(study) if PLACEHOLDER in str(value)]
 
 

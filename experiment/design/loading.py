@@ -81,15 +81,12 @@ def read_source(path: Path) -> str:
 
 
 def own_texts(source: str) -> set[str]:
-    """The keys of `[text]` that a valid study file sets itself."""
+    """Return the keys of `[text]` that a valid study file sets itself."""
     return set(tomllib.loads(source)["text"])
 
 
 def hash_on_disk(path: Path, pictures: Iterable[str]) -> str | None:
-    """The SHA-256 of a study file followed by its tables and those pictures. None if one of them cannot be read.
-
-    The pictures are those of a study that was accepted, so where they lie is not checked again.
-    """
+    """Return the SHA-256 of a study file, its tables and those pictures, or None if one cannot be read."""
     try:
         source = path.read_text(encoding="utf-8-sig")
         digest, written = hashlib.sha256(source.encode()), tomllib.loads(source)
@@ -145,7 +142,7 @@ def _unusable(cause: str) -> StudyError:
 
 
 def _tables(written: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """Each list and pool that names a file, with its section and its id."""
+    """Yield each list and pool that names a file, with its section and its id."""
     for section in ("lists", "stimuli"):
         entries = written.get(section)
         if isinstance(entries, dict):

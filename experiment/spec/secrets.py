@@ -32,7 +32,7 @@ _MARK = re.compile(r"\[removed[\w ]*\]")
 
 
 class Place(IntEnum):
-    """Where a string stands. The less it bears on the results, the more readily a word is taken for a quotation."""
+    """Where a string stands in a study. An ordinary word is removed as a secret only where that changes no result."""
 
     DATA = 1  # an option, an item, a label or a table's cell
     TEXT = 2  # a step's title or text, or a prompt
@@ -130,7 +130,10 @@ def _is_random(text: str) -> bool:
 
 
 def _code(code: str, label: str) -> Iterator[Secret]:
-    """A code that could be an ordinary word or number is left in options and items, which it would falsify."""
+    """Yield the secrets of a code.
+
+    One that could be an ordinary word is left in options and items, which it would falsify.
+    """
     for written in dict.fromkeys((code, quote(code, safe=""))):
         if _is_random(code):
             yield Secret(f"(?i:{re.escape(written)})", label, clue=written)
@@ -166,17 +169,20 @@ def _contact(study: Mapping[str, Any]) -> Iterator[Secret]:
 
 
 def _parts(contact: str) -> list[str]:
-    """The names, institutions and lines of a postal address."""
+    """Split a contact into its names, institutions and lines of a postal address."""
     return _BETWEEN_PARTS.split(_REACHABLE.sub(",", contact))
 
 
 def _phrase(words: str, label: str) -> Secret:
-    """Several words are found in any case and across a line break. One word alone may be an ordinary one."""
+    """Return the secret of a name. Several words match in any case and across lines; one word matches only in texts."""
     pattern = r"\s+".join(map(re.escape, words.split()))
     return Secret(_whole(f"(?i:{pattern})"), label) if " " in words else Secret(_whole(pattern), label, Place.TEXT)
 
 
 def _whole(pattern: str) -> str:
-    """Not inside a longer word. Scripts without spaces, Markdown's `_` and an escape such as `\\n` may touch it."""
+    """Return a pattern that does not match inside a longer word.
+
+    Scripts without spaces, Markdown's `_` and a backslash escape may touch it.
+    """
     letter = "[0-9A-Za-zÀ-ÖØ-öø-ӿ]"
     return rf"(?:(?<!{letter})|(?<=\\[nrt])|(?<=%[0-9A-F]{{2}}))(?:{pattern})(?!{letter})"

@@ -117,7 +117,7 @@ def _named(ending: str) -> str:
 
 
 def _tokens(address: str) -> Iterator[str]:
-    """The parts of a return address that unlock something, such as SONA's `credit_token` or a code in its path."""
+    """Yield the parts of a return address that unlock something, such as SONA's `credit_token`."""
     path, _, query = address.partition("#")[0].partition("?")
     for name, value in parse_qsl(query):
         if "{" not in value and (re.search(r"(?i)token|key|secret|code|^cc$", name) or _is_random(value)):

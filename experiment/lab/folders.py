@@ -21,7 +21,7 @@ from experiment.operations.losses import MARKER_FILE
 from experiment.settings import DATABASE_FILE, LAB_FOLDER, PARTS_FILE, SECRET_KEY_FILE, Settings, SetupError
 from experiment.storage.store import write_durably
 
-# It is part of each link, of a cookie's path and of a file name on any system.
+# A study's name must suit a link, a cookie's path, and a file name on any system.
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 NAME_RULE = "A name has up to 40 plain letters, digits, - and _, and no spaces."
 

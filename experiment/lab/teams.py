@@ -41,7 +41,7 @@ def set_role(study: StudyFolder, by: Account, account: Account, role: Role | Non
         if before == "owner" and not any(people[key].password for key, each in team.roles.items() if each == "owner"):
             raise Refusal("A study needs an owner. Make someone else one first.")
         if before == "owner":
-            # They may have kept the link of someone whom they invited, and could come back by it.
+            # Someone who leaves may have kept the link of a person whom they invited, and could come back by it.
             invited = {
                 key
                 for key, each in people.items()

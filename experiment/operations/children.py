@@ -9,7 +9,7 @@ from pathlib import Path
 
 from experiment.settings import Settings
 
-# It then gets a tenth of a core that something else wants too.
+# At this niceness, a child gets a tenth of a core that another process also wants.
 NICENESS = 10
 _CHUNK_BYTES = 2**18
 

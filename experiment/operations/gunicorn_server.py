@@ -41,7 +41,7 @@ _OPTIONS = {
     "when_ready": _give_up_on_silence,
     "post_fork": _end_with_the_master,
     "loglevel": "warning",
-    # It would be one file in the home folder, shared by every server on the machine.
+    # The control socket would be one file in the home folder, shared by every server on the machine.
     "control_socket_disable": True,
 }
 

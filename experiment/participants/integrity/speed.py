@@ -17,7 +17,7 @@ from experiment.storage.database import db
 from experiment.storage.models import Participant, Sitting
 
 TIMES_FASTER_THAN_OTHERS = 3
-# The estimate is rough, so it asks for more. Unlike the median, it holds where most finishers are scripts.
+# The estimate is rough, so its threshold is lower. Unlike the median, it still works if most finishers are scripts.
 TIMES_FASTER_THAN_ESTIMATE = 6
 _FEWEST_FOR_A_MEDIAN = 10
 _SITTINGS = select(

@@ -30,7 +30,7 @@ class IdList:
     title: str
     help: str
     ids: list[str]
-    # For the ids of people who withdrew, the wave for whose pay they are kept.
+    # On a list of people who withdrew: the wave for which they are still to be paid.
     kept_for: int | None = None
 
 

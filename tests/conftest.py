@@ -7,6 +7,7 @@ import os
 import shutil
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -41,10 +42,12 @@ SLOW_PLACES = (
     "experiment/operations/",
     "experiment/recruiters/",
     "experiment/simulation/",
+    "experiment/upgrade/",
     "experiment/web/test_under_load.py",
     "test_packaging.py",
 )
 SLOW_FIXTURES = {"browser", "reference"}
+PLAYWRIGHT = ExitStack()
 
 settings.register_profile(
     "seeded",
@@ -106,10 +109,27 @@ def _plain_logs():
     logging.setLogRecordFactory(logging.LogRecord)
 
 
-@pytest.fixture(scope="module")
+@cache
+def running_chromium():
+    return chromium.launch(PLAYWRIGHT.enter_context(sync_playwright()))
+
+
+@pytest.fixture
 def browser():
-    with sync_playwright() as playwright:
-        yield chromium.launch(playwright)
+    yield (running := running_chromium())
+    for context in running.contexts:
+        context.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    """Keep Chromium for the next test only if that needs it, since Playwright occupies the thread's event loop."""
+    try:
+        return (yield)
+    finally:
+        if "browser" not in getattr(nextitem, "fixturenames", ()):
+            running_chromium.cache_clear()
+            PLAYWRIGHT.close()
 
 
 @pytest.fixture

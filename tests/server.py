@@ -12,14 +12,18 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 from click.testing import CliRunner
 
 from experiment.cli import main
+from tests import shortcuts
 
 BIASLAB = str(Path(sys.executable).with_name("biaslab"))
 _OURS = ("BIASLAB_", "DATABASE_URL", "PROLIFIC_")
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "pytest"])
+_FORKS.set_forkserver_preload(
+    [__name__, "experiment.operations.gunicorn_server", "gunicorn.workers.gthread", "sqlalchemy.dialects.sqlite"]
+)
 
 
 def environment(settings=None, **more):
@@ -62,6 +66,8 @@ class _Forked(_FORKS.Process):
             with log.open("ab") as file:
                 os.dup2(file.fileno(), 1)
                 os.dup2(file.fileno(), 2)
+        if folder := env.get(shortcuts.TEMPLATES):
+            shortcuts.share_templates(pytest.MonkeyPatch(), folder)
         main(arguments, prog_name="biaslab")
 
     def poll(self):

@@ -1,6 +1,7 @@
-"""Patches that make the tests' own process quicker, and change no result."""
+"""Patches that make the tests quicker, and change no result."""
 
 import os
+from contextlib import suppress
 from functools import partial
 
 from flask import Flask
@@ -10,9 +11,18 @@ from werkzeug.security import generate_password_hash
 
 from experiment.lab import accounts
 
+TEMPLATES = "TESTS_COMPILED_TEMPLATES"
+
+
+class _Compiled(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket):
+        with suppress(OSError):  # some tests stop a server from writing any file
+            super().dump_bytecode(bucket)
+
 
 def share_templates(patch, folder):
-    cache = FileSystemBytecodeCache(folder)
+    patch.setenv(TEMPLATES, str(folder))  # for the servers that tests fork
+    cache = _Compiled(folder)
     for kind in (Flask, *Flask.__subclasses__()):
         patch.setattr(kind, "jinja_environment", staticmethod(partial(kind.jinja_environment, bytecode_cache=cache)))
 

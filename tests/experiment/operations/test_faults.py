@@ -26,7 +26,7 @@ from tests.wire import Post, person_at
 
 
 def health(server):
-    response = httpx.get(f"{server.url}/healthz", timeout=15)
+    response = httpx.get(f"{server.url}/healthz", timeout=15, verify=False)  # loading certificates takes longer
     assert response.status_code == (200 if response.json()["status"] == "ok" else 503)
     return response.json().get("failing", [])
 

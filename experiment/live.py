@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import IO
 
@@ -21,11 +21,11 @@ _ZIPS: dict[str, Callable[[], Iterator[bytes]]] = {
 }
 
 
-def write_chosen(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
+def write_chosen(stream: IO[bytes], names: Collection[str]) -> None:
     """As `write_uncompressed`, for the data folder that the environment names."""
     with open_app(Settings.from_environment()).app_context():
         note_look("Read the live data for an analysis")
-        write_uncompressed(stream, choose)
+        write_uncompressed(stream, names)
 
 
 def _write_zip(name: str) -> None:

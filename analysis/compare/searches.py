@@ -5,12 +5,14 @@ import pandas as pd
 from analysis.compare.scores import Source
 from analysis.data.dataset import Dataset
 from analysis.page import apa
+from analysis.paper.design import paper_data
 from iat.tables import TableError
 
 
-def from_experiment(data: Dataset) -> Source:
-    if not data.plan.paper:
-        raise TableError(f"{data.source} does not have the paper's design, so it has no ratings of items to compare.")
+def from_experiment(loaded: Dataset) -> Source:
+    if not (data := paper_data(loaded)):
+        why = loaded.plan.why_no_paper
+        raise TableError(f"{loaded.source} does not have the paper's design, so it has no ratings to compare: {why}.")
     rounds, rated = data.rounds, data.plan.explicit
     notes = [*data.warnings, *data.notes]
     # What a control participant uploads is not about the item.

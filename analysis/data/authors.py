@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.data import columns
+from analysis.data.analysis_plan import Plan
 from analysis.data.dataset import Dataset
-from analysis.data.plan import Demographic, Plan
 from analysis.page import apa
 from iat.tables import Table, read_table
 
 REQUIRED = ("ProlificID", "category", "condition", "gender.rate")
 OPTIONAL = ("gender_num", "dscore", "dscore_day3", "Subj.Sex", "time")
 CONDITIONS = {"Image": "image", "Text": "news_text", "Text.Neutral": "neutral_text", "Control": "control"}
-_SEX = Demographic("sex", numeric=False)
 
 
 def read_ratings_table(path: Path, plan: Plan) -> Dataset:
@@ -24,13 +23,16 @@ def read_ratings_table(path: Path, plan: Plan) -> Dataset:
     table = read_table(path, expect=REQUIRED)
     rows = _checked_rows(table)
     notes = _notes(table, rows)
-    rows[plan.outcomes[0].measure.column] = rows["rating"]
+    rows = rows.assign(
+        **{plan.outcomes[0].measure.column: rows["rating"], f"seconds:{plan.repeats[0]}": rows["seconds"]}
+    )
+    (sex,) = (each for each in plan.demographics if each.id == "sex")
     simulated = bool(columns.flags(table, "simulated").any())
 
     # Sorting makes every number, the permutation test's too, independent of the order of the rows.
     rows = rows.sort_values(["participant", "item"], ignore_index=True)
     participants = rows.groupby("participant")[["condition", "d", "d_follow_up", "sex"]].first()
-    participants = participants.rename(columns={"sex": _SEX.column}).assign(
+    participants = participants.rename(columns={"sex": sex.measure.column}).assign(
         finished=True,
         screened_out=False,
         block=np.nan,
@@ -42,7 +44,7 @@ def read_ratings_table(path: Path, plan: Plan) -> Dataset:
         disrupted=False,
     )
     return Dataset(
-        plan=replace(plan, title="Searching and gender associations", demographics=(_SEX,)),
+        plan=replace(plan, title="Searching and gender associations", demographics=(sex,)),
         participants=participants,
         ratings=rows,
         source=f"the table {path.name}",
@@ -65,6 +67,7 @@ def _checked_rows(table: Table) -> pd.DataFrame:
             "sex": columns.typed_words(table, "Subj.Sex"),
             "seconds": columns.numbers(table, "time", 0),
             "opened": np.nan,
+            "wave": 1,
         }
     )
     who = rows["participant"]

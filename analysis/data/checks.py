@@ -6,18 +6,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.data import columns
-from analysis.data.plan import Plan
+from analysis.data.analysis_plan import Plan
+from analysis.data.general import of
 from analysis.page import apa
 from iat.tables import Table, TableError, listing
-
-_ENTRIES = {
-    "ratings.csv": "rounds",
-    "iat_trials.csv": "scored trials",
-    "answers.csv": "answers",
-    "shown.csv": "pages of stimuli",
-    "uploads.csv": "uploads",
-    "pages.csv": "pages",
-}
 
 
 def refuse(faults: Iterable[str]) -> None:
@@ -33,32 +25,22 @@ def cut_short(table: Table, exported: int) -> Iterator[str]:
         yield f"{table.name} has {apa.count(len(table))} of the {apa.counted(exported, 'row')} that were exported."
 
 
-def missing_rows(file: str, entries: pd.DataFrame, people: pd.DataFrame, plan: Plan) -> Iterator[str]:
-    """Compare a table's entries, each with its participant, wave and step, with what the finishers must have given."""
-    for wave in range(1, plan.waves + 1):
-        dues = [vars(due) for due in plan.due if (due.file, due.wave) == (file, wave)]
-        if not dues:
-            continue
-        finishers = people.loc[people["finished" if wave == 1 else f"finished_{wave}"], ["condition"]]
-        due = finishers.reset_index().merge(pd.DataFrame(dues)).set_index(["participant", "step"])["count"]
-        found = entries[entries["wave"] == wave].groupby(["participant", "step"]).size()
-        lacking = (due - found.reindex(due.index, fill_value=0)).clip(lower=0)
-        if short := sorted(set(lacking[lacking > 0].index.get_level_values("participant"))):
-            what = (
-                _ENTRIES[file]
-                if wave == 1
-                else "follow-up trials"
-                if plan.paper
-                else f"{_ENTRIES[file]} of wave {wave}"
-            )
-            yield (
-                f"{file} lacks {apa.count(lacking.sum())} of the finishers' {apa.count(due.sum())} {what}, "
-                f"from {_who(short)}."
-            )
-
-
 def missing_trials(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> Iterator[str]:
-    yield from missing_rows("iat_trials.csv", trials, people, plan)
+    """Whoever did a sorting task and finished its wave must have all its scored trials. Others may have skipped it."""
+    for task in plan.sortings:
+        found = of(trials, task).groupby("participant").size().reindex(people.index, fill_value=0)
+        did = people["finished" if task.wave == 1 else f"finished_{task.wave}"] & (
+            people[task.column].notna() | found.gt(0)
+        )
+        due = people["condition"][did].map(
+            {key: plan.scored_trials.get((task.step, task.wave, key), 0) for key in plan.conditions}
+        )
+        lacking = (due - found[did]).clip(lower=0)
+        if short := sorted(lacking.index[lacking > 0]):
+            yield (
+                f"iat_trials.csv lacks {apa.count(lacking.sum())} of the finishers' {apa.count(due.sum())} scored "
+                f"trials{f' of wave {task.wave}' * (task.wave > 1)}, from {_who(short)}."
+            )
     if unknown := sorted(set(trials["participant"].unique()).difference(people.index)):
         who = f"{apa.counted(len(unknown), 'participant')} in iat_trials.csv ({listing(unknown, 5)})"
         yield f"participants.csv lacks {who}."
@@ -87,8 +69,7 @@ def missing_labels(uploads: Table, labels: pd.DataFrame | None, plan: Plan) -> I
     settled = pd.concat([columns.words(uploads, name) for name in results], axis=1).replace("NA", None).notna()
     labelled = columns.words(uploads, "upload_item")[settled.any(axis=1)].dropna()
     if absent := set(labelled).difference(() if labels is None else labels["item"]):
-        file = "ratings.csv" if plan.paper else "uploads.csv"
-        yield f"labels.csv lacks the labels of {apa.counted(len(absent), 'upload')} in {file}."
+        yield f"labels.csv lacks the labels of {apa.counted(len(absent), 'upload')} in {uploads.name}."
 
 
 def _who(participants: Collection[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.data.plan import Measure, Plan
+from analysis.data.analysis_plan import Measure, Plan
 from iat.tables import Table, listing, name_key
 from iat.tables.spreadsheet import unguard
 
@@ -72,23 +72,17 @@ def d_scores(table: Table, column: str) -> pd.Series:
     return numbers(table, column, -4, 4)
 
 
-def measured(table: Table, column: str, measure: Measure) -> pd.Series:
+def measured(table: Table, measure: Measure) -> pd.Series:
     """Read a measure's values. A mean may pass the end of its scale by a rounding error."""
+    column = measure.name
     if measure.options:
         return words(table, column)
     if measure.source == "sorting":
         # The single-category IAT's divisor leaves out the errors' penalty, so its D has no bound.
         return numbers(table, column) if measure.task == "single_iat" else d_scores(table, column)
     low, high = measure.scale
-    slack = 1e-12 * (high - low)
+    slack = 1e-12 * max(abs(end) for end in (low, high, 1) if np.isfinite(end))
     return numbers(table, column, low and low - slack, high and high + slack)
-
-
-def answers(table: Table, column: str, measure: Measure) -> pd.Series:
-    """Read a question's answers as they were given, which for a numeric choice are its options."""
-    if measure.values:
-        return words(table, column).map(measure.values).astype(float)
-    return measured(table, column, measure)
 
 
 def owners(table: Table, people: pd.DataFrame, plan: Plan) -> pd.DataFrame:

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import pandas as pd
 
+from analysis.data.analysis_plan import Contrast, Demographic, Measure, Outcome, Plan, Rounds
 from analysis.data.live import Study
-from analysis.data.plan import Contrast, Measure, Outcome, Plan, Rounds
 from iat.reliability import Summary
+from iat.tables import Table
 
 AT_WORK = "still at work"
 
@@ -46,9 +47,8 @@ class Dataset:
     COLUMN_compatible_first, and the share COLUMN_unanswered. A later wave's measures count once that wave is finished.
     A category that is asked in each round has no value here. `open_wave` is the wave that someone may yet finish.
 
-    `ratings` has a row for each item of each participant in each wave: participant, condition, item, opened, and the
-    `column` of each measure and outcome that has rounds. In the paper's design it also has rating, label, seconds, sex
-    and d.
+    `ratings` has a row for each item of each participant in each wave: participant, condition, wave, item, opened, the
+    upload's label, seconds:REPEAT for each repeat, and the `column` of each measure and outcome that has rounds.
 
     `answers` has the rows of answers.csv that count, for Likert questions and checks. `labels` has the valid labels in
     the order given: job, question, item, label, number. `iats` is by the column of a D.
@@ -69,6 +69,7 @@ class Dataset:
     notes: Sequence[str] = field(default_factory=list)
     warnings: Sequence[str] = field(default_factory=list)
     study: Study | None = None  # an export's, from which `plan` follows
+    converted: Mapping[str, Table] = field(default_factory=dict)  # the general tables that an older export lacked
     documents: Mapping[str, bytes] = field(default_factory=dict)  # an export's files that are no tables
 
     def __post_init__(self) -> None:
@@ -79,7 +80,8 @@ class Dataset:
         for measure in (each for each in self.plan.measures if each.column not in people):
             averaged = measure.column in rows and not measure.options
             derived[measure.column] = self._means(rows[measure.column]) if averaged else pd.Series(dtype=float)
-        self.participants = people.assign(**derived)
+        people = people.assign(**derived)
+        self.participants = people.assign(**{each.column: _as_given(people, each) for each in self.plan.demographics})
         by_round = {each.column: self._by_round(each) for each in self.plan.outcomes if each.rounds}
         self.ratings = rows.assign(**by_round)
         scores = {each.column: self._score(each) for each in self.plan.outcomes}
@@ -151,6 +153,14 @@ class Dataset:
         return size
 
 
+def _as_given(people: pd.DataFrame, demographic: Demographic) -> pd.Series:
+    """Return a demographic's answers. Where it counts as a category, its options stand in place of their numbers."""
+    values, options = people[demographic.measure.column], demographic.measure.values
+    return (
+        values if demographic.numeric or not options else values.map({number: key for key, number in options.items()})
+    )
+
+
 def within(frame: pd.DataFrame, *conditions: str) -> pd.DataFrame:
     return frame[frame["condition"].isin(conditions)]
 
@@ -159,3 +169,8 @@ def split(frame: pd.DataFrame, column: str, contrast: Contrast) -> tuple[pd.Seri
     """A column's values in the contrast's first group, and in its second."""
     values, conditions = frame[column], frame["condition"]
     return values[conditions.isin(contrast.first)].dropna(), values[conditions.isin(contrast.second)].dropna()
+
+
+def cell_means(rounds: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The column's mean, with a row for each item and a column for each condition that has any value."""
+    return rounds.dropna(subset=column).pivot_table(values=column, index="item", columns="condition")

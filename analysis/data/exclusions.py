@@ -3,8 +3,8 @@
 import pandas as pd
 
 from analysis.data import columns
+from analysis.data.analysis_plan import Plan
 from analysis.data.dataset import Flags
-from analysis.data.plan import Plan
 from analysis.page import apa
 from iat.tables import Table
 

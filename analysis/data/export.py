@@ -1,18 +1,19 @@
 """The tables of a biaslab export, with the study's exclusion rules applied."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import pandas as pd
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from analysis.data import checks, columns, exclusions, ratings, timeline, trials
+from analysis.data import checks, columns, exclusions, general, trials
+from analysis.data.analysis_plan import Plan
 from analysis.data.dataset import Dataset, Fieldwork, Flags
-from analysis.data.files import REQUIRED, SUMMARY, of_tasks, study_in, used_by
-from analysis.data.live import Study, without_ids
-from analysis.data.plan import Plan
+from analysis.data.files import FILES, REQUIRED, SUMMARY, study_in
+from analysis.data.live import Study, export_1, without_ids
 from analysis.page import apa
 from iat.tables import Table, TableError, read_table, read_text
 
@@ -46,21 +47,11 @@ class _Summary(BaseModel):
     rows: dict[str, int] = {}
     flags: dict[str, str] = {}
     signs_of_automation: list[str] = []
-
-
-class _Measured(NamedTuple):
-    """What a design's own tables give. `timed` has the seconds of each round; `uploads` has the coders' results."""
-
-    people: pd.DataFrame
-    rounds: pd.DataFrame
-    timed: pd.DataFrame
-    uploads: Table
-    answers: pd.DataFrame | None
-    gaps: list[str]
+    public: dict[str, list[str]] | None = None
 
 
 def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = None) -> Dataset:
-    """`instead` is a study file to follow in place of the stored study."""
+    """Read an export of any release. `instead` is a study file to follow in place of the stored study."""
     if missing := [name for name in REQUIRED if name not in files]:
         raise TableError(f"{source} has no {missing[0]}")
     summary = _summary(files[SUMMARY])
@@ -70,29 +61,35 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
         if name in summary.files and name not in files
     )
     study, plan, served, warnings = _study(files, summary, instead)
-    hashes: dict[str, str] = {}
+    hashes = {name: _hash(files[name]) for name in files if not name.endswith(".csv")}
 
-    def read(name: str) -> bytes:
-        content = files[name]
-        hashes[name] = _hash(content)
-        return content
+    @cache
+    def written(name: str, *expect: str) -> Table:
+        if name not in files:
+            raise TableError(f"{source} has no {name}")
+        hashes[name] = _hash(content := files[name])
+        found = read_table(content, name=name, expect=expect)
+        checks.refuse(checks.cut_short(found, summary.rows.get(name, 0)))
+        return found
 
     def table(name: str, *expect: str) -> Table:
-        if name in files:
-            found = read_table(read(name), name=name, expect=expect)
-            checks.refuse(checks.cut_short(found, summary.rows.get(name, 0)))
-            return found
-        optional = name in ("shown.csv", "uploads.csv", "pages.csv") and name not in summary.files
-        if optional and all(due.file != name for due in plan.due):
-            return read_table(",".join(expect).encode(), name=name, expect=expect)
-        raise TableError(f"{source} has no {name}")
+        return converted[name] if name in converted else written(name, *expect)
 
-    expected = "participant", "condition", "status", "excluded", *["d"] * plan.paper, *exclusions.needed_columns(plan)
-    listed = table("participants.csv", *expected)
+    listed = written(
+        "participants.csv", "participant", "condition", "status", "excluded", *exclusions.needed_columns(plan)
+    )
     people = _participants(listed, plan)
-    found = _of_the_paper(table, listed, people, plan) if plan.paper else _of_any_design(table, people, plan)
-    people, rounds, gaps = found.people, found.rounds, found.gaps
-    exclusions.apply_rules(people, listed, found.timed, plan)
+    declared = {wave: [each for each in plan.measures if each.wave == wave] for wave in range(1, plan.waves + 1)}
+    converted, gaps = export_1.convert(study, declared, {*files, *summary.files}, written)
+    rounds = general.read_rounds(table, plan, people, public=bool(summary.public))
+    measures = general.read_measures(table, plan, people, public=bool(summary.public))
+    uploads = table("uploads.csv", "participant", "condition", "wave", "step", "round", "item")
+    people = people.join(general.by_person(measures, people))
+    by_item = general.by_item(rounds, general.read_uploads(uploads, plan, people), plan, people)
+    gaps += checks.missing_measures(people, measures, plan)
+    gaps = gaps or list(checks.differing_means(people, by_item, plan))
+    exclusions.apply_rules(people, listed, rounds[rounds["wave"] == 1], plan)
+    answers = general.read_answers(table, plan, people)
     iats = {}
     if plan.sortings:
         scored = trials.scored_trials(table("iat_trials.csv", *trials.COLUMNS), plan)
@@ -103,14 +100,12 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
     labels = None
     if "labels.csv" in (*files, *summary.files):
         labels = _labels(table("labels.csv", "job", "item", "label", "valid"), plan)
-    gaps += checks.missing_labels(found.uploads, labels, plan)
-    if not hashes.items() <= summary.sha256.items():
+    gaps += checks.missing_labels(uploads, labels, plan)
+    if any(hashes[name] != summary.sha256.get(name) for name in hashes if name.endswith(".csv")):
         checks.refuse(gaps)
     # The tables are as they were exported, so a new export would be no better.
     warnings += [f"{gap} The study's own data has this gap." for gap in gaps]
 
-    if plan.paper:
-        rounds["d"] = people["d"].reindex(rounds["participant"]).to_numpy()
     left = {"Declined": summary.declined, "Wrong device": summary.wrong_device, "Turned away": summary.turned_away}
     # Only the keys: the values can be whole pages of text, or completion codes.
     changes = [
@@ -121,14 +116,15 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
     return Dataset(
         plan=plan,
         participants=people.sort_index(),
-        ratings=rounds.sort_values(["participant", "item"], ignore_index=True),
+        ratings=by_item.sort_values(["participant", "item"], ignore_index=True),
         source=source,
-        hashes={name: hashes.get(name) or _hash(files[name]) for name in used_by(plan) if name in files},
+        hashes={name: hashes[name] for name in FILES if name in hashes},
         simulated=summary.simulated or bool(columns.flags(listed, "simulated").any()),
         fieldwork=Fieldwork(left, summary.withdrawn, changes, served, _tells_open_waves(listed, plan)),
         flags=Flags(summary.flags, summary.signs_of_automation) if listed.has("flags") else None,
         iats=iats,
-        answers=found.answers,
+        answers=answers,
+        converted=converted,
         labels=labels,
         warnings=warnings,
         study=study,
@@ -180,8 +176,8 @@ def _summary(content: bytes) -> _Summary:
 
 
 def _tells_open_waves(table: Table, plan: Plan) -> bool:
-    """An older export lacks the column, and in the paper's design a question may have taken its name."""
-    return table.has("open_wave") and not (plan.paper and any(each.key == "open_wave" for each in plan.measures))
+    """An older export lacks the column, and a demographic question may have taken its name."""
+    return table.has("open_wave") and all(each.id != "open_wave" for each in plan.demographics)
 
 
 def _participants(table: Table, plan: Plan) -> pd.DataFrame:
@@ -210,46 +206,6 @@ def _participants(table: Table, plan: Plan) -> pd.DataFrame:
         column = "follow_up_status" if wave == 2 else f"wave_{wave}_status"
         people[f"finished_{wave}"] = columns.words(table, column) == "completed"
     return people.set_index(names.rename("participant"))
-
-
-def _of_the_paper(table: Callable[..., Table], listed: Table, people: pd.DataFrame, plan: Plan) -> _Measured:
-    """Exports of every release have these two tables, which hold all that this design measures but touch input."""
-    d, later = columns.d_scores(listed, "d"), columns.d_scores(listed, "d_follow_up")
-    returned, awaited = people["finished_2"].to_numpy(), people["open_wave"].notna().to_numpy()
-    absent = pd.Series("did not finish the follow-up", later.index).mask(awaited, trials.STILL_OPEN)
-    unscored, unscored_later = (
-        columns.words(listed, f"{name}_excluded").fillna("no score") for name in ("d", "d_follow_up")
-    )
-    own = ratings.closing_answers(listed, plan) | {
-        "d": d,
-        "d_compatible_first": columns.words(listed, "iat_order").map({"RP": 1, "LP": 1, "RN": 0, "LN": 0}),
-        "d_exclusion": unscored.where(d.isna() & bool(plan.sortings), ""),
-        "finished_2": later.notna() | returned,
-        "d_follow_up": later,
-        "d_follow_up_exclusion": unscored_later.where(returned, absent).where(later.isna(), ""),
-    }
-    people = people.assign(**{name: values.set_axis(people.index) for name, values in own.items()})
-    if wanted := of_tasks(plan):
-        people = people.join(timeline.by_person(timeline.read_measures(table, wanted, plan, people), people))
-    asked = [each.measure.key for each in plan.outcomes if each.rounds and each.measure.source == "answer"]
-    rated = table("ratings.csv", "participant", "condition", "item", *asked)
-    rounds = ratings.read_ratings(rated, plan, people)
-    step = next(due.step for due in plan.due if due.file == "ratings.csv")
-    gaps = list(checks.missing_rows("ratings.csv", rounds.assign(wave=1, step=step), people, plan))
-    return _Measured(people, rounds, rounds, rated, None, gaps)
-
-
-def _of_any_design(table: Callable[..., Table], people: pd.DataFrame, plan: Plan) -> _Measured:
-    tables = timeline.read_timeline(table, plan, people)
-    people = people.join(timeline.by_person(tables.measures, people))
-    people = people.assign(**{each.column: people[each.id] for each in plan.demographics})
-    rounds = timeline.by_round(tables, plan, people)
-    gaps = list(checks.missing_measures(people, tables.measures, plan))
-    for file, entries in tables.entries().items():
-        gaps += checks.missing_rows(file, entries, people, plan)
-    gaps = gaps or list(checks.differing_means(people, rounds, plan))
-    uploads = table("uploads.csv", "participant", "condition")
-    return _Measured(people, rounds, timeline.round_seconds(tables, plan), uploads, tables.final_answers, gaps)
 
 
 def _labels(table: Table, plan: Plan) -> pd.DataFrame:

@@ -5,14 +5,25 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from analysis.data import live
+from analysis.data.analysis_plan import Plan
 from analysis.data.live import Study
-from analysis.data.plan import Measure, Plan
 from iat.tables import TableError, read_text
 
 SUMMARY = "export.json"
 REQUIRED = (SUMMARY, "study.toml", "participants.csv")
-_OF_ANY_DESIGN = ("measures.csv", "answers.csv", "shown.csv", "uploads.csv", "pages.csv")
-FILES = (*REQUIRED, "ratings.csv", "study.json", "plan.json", "iat_trials.csv", "labels.csv", *_OF_ANY_DESIGN)
+# Those of today's export, and then also those from which an older one is converted.
+READ = (
+    *REQUIRED,
+    "study.json",
+    "plan.json",
+    "measures.csv",
+    "rounds.csv",
+    "uploads.csv",
+    "answers.csv",
+    "iat_trials.csv",
+    "labels.csv",
+)
+FILES = (*READ, *live.export_1.FILES)
 
 
 class Files(Mapping[str, bytes]):
@@ -52,12 +63,3 @@ def study_in(files: Mapping[str, bytes], *, edited: bool = False, instead: Path 
         raise
     except (ValueError, LookupError, TypeError, AttributeError, StopIteration) as error:
         raise TableError(f"{name}: is damaged ({type(error).__name__}: {error}). Export the data again.") from None
-
-
-def used_by(plan: Plan) -> list[str]:
-    unused = set(_OF_ANY_DESIGN) - ({"measures.csv"} if of_tasks(plan) else set())
-    return [name for name in FILES if not (plan.paper and name in unused)]
-
-
-def of_tasks(plan: Plan) -> list[Measure]:
-    return [each for each in plan.measures if each.is_auxiliary]

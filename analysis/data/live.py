@@ -1,20 +1,19 @@
 """The one door from analysis to experiment: study files, and the data of the running study."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from analysis.data import gender
-from analysis.data.plan import (
+from analysis.data.analysis_plan import (
     Coded,
     Comparison,
     Contrast,
     Demographic,
-    Due,
     Factor,
     Measure,
     Outcome,
+    PaperParts,
     Plan,
     Regression,
     Rounds,
@@ -27,32 +26,32 @@ from experiment.common.redaction import without_ids
 from experiment.design import preregistered as registered
 from experiment.design.loading import bundled, parse_study
 from experiment.design.measures import against, measures_of, neutral
-from experiment.design.paper_layout import paper_layout
+from experiment.design.paper_layout import paper_layout, why_no_paper_layout
 from experiment.design.prose.method import Method, method
 from experiment.design.prose.references import references
 from experiment.design.stored import load_resolved
 from experiment.settings import SetupError
 from experiment.spec import Study, StudyError
 from experiment.spec.timeline import Placed
-from experiment.steps.iat.keys import Sorting
-from experiment.steps.search import Search
-from experiment.steps.show.keys import Show
+from experiment.upgrade import export_1
+from experiment.upgrade.export_1 import has_short_names
 from experiment.upgrade.study import current_stored, resolved_as_released
+from iat.design import TASKS
 from iat.tables import TableError
 
-# For analysis.papers, which writes in the same words and formats as the preregistration.
+# For analysis.report.manuscript, which writes in the same words and formats as the preregistration.
 __all__ = ["Method", "as_markdown", "as_word", "capital", "listed", "manuscript", "references"]
-__all__ += ["Study", "resolved_as_released", "without_ids"]  # for the reader of exports
+__all__ += ["Study", "export_1", "resolved_as_released", "without_ids"]  # for the reader of exports
 
 _Measures = dict[tuple[str, int], Measure]  # by name and wave
 
 
-def write_live(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
-    """Write a zip of those files of the live data's export that `choose` names, given the study's own files."""
+def write_live(stream: IO[bytes], names: Collection[str]) -> None:
+    """Write a zip of the named files of the live data's export."""
     from experiment.live import write_chosen  # loads Flask and SQLAlchemy, which a report on files can do without
 
     try:
-        write_chosen(stream, choose)
+        write_chosen(stream, names)
     except (SetupError, StudyError) as error:
         raise TableError(str(error)) from None
 
@@ -104,7 +103,7 @@ def bundled_plan() -> Plan:
 
 
 def plan_for(study: Study) -> Plan:
-    analysis, layout = study.analysis, paper_layout(study)
+    analysis = study.analysis
     baseline = analysis.baseline or study.conditions[-1].id
     conditions = _distinct({condition.id: condition.label for condition in study.conditions})
     factors = {
@@ -119,8 +118,7 @@ def plan_for(study: Study) -> Plan:
     measures = {(each.name, each.wave): each for each in _measures(study)}
     outcomes = {outcome.id: outcome for outcome in _outcomes(study, measures)}
     contrasts = {contrast.id: contrast for contrast in _contrasts(study, factors, baseline)}
-    plain = [each for each in outcomes.values() if layout and each.measure.wave == 1 and not each.minus]
-    explicit = next((each for each in plain if each.rounds and each.measure.source == "answer"), None)
+    sortings = tuple(each for each in measures.values() if each.source == "sorting")
     return Plan(
         title=study.title,
         conditions=conditions,
@@ -128,7 +126,8 @@ def plan_for(study: Study) -> Plan:
         factors=tuple(factors.values()),
         waves=study.wave_count,
         measures=tuple(measures.values()),
-        repeats={(each.wave, each.step.id): each.repeat.id for each in study.timelines if each.repeat},
+        described=sortings[:1] if has_short_names(study) else sortings,
+        repeats=tuple(dict.fromkeys(each.repeat.id for each in study.timelines if each.repeat)),
         outcomes=tuple(outcomes.values()),
         contrasts=tuple(contrasts.values()),
         primary=tuple(
@@ -139,7 +138,7 @@ def plan_for(study: Study) -> Plan:
         regressions=tuple(_regressions(study, factors, measures)),
         demographics=tuple(_demographics(study, measures)),
         coding=tuple(_coding(study)),
-        due=tuple(due for placed in study.timelines if not placed.asked_for for due in _due(study, placed)),
+        scored_trials=dict(_scored_trials(study, sortings)),
         assignment=study.assignment,
         minutes=study.recruitment.minutes,
         reward=study.recruitment.reward,
@@ -150,13 +149,10 @@ def plan_for(study: Study) -> Plan:
         min_median_round_seconds=analysis.exclusions.min_median_round_seconds,
         max_failed_checks=analysis.exclusions.max_failed_checks,
         excluding_flags=analysis.exclusions.flags,
-        paper=bool(layout),
-        explicit=explicit,
-        implicit=next((each for each in plain if each.is_d), None),
-        coded=tuple(layout.searching_the_item) if layout else (),
+        paper=_paper_parts(study, factors),
+        why_no_paper=why_no_paper_layout(study),
         baseline=baseline,
         main=analysis.main or tuple(conditions),
-        male_end=gender.male_end(*explicit.ends) if explicit and explicit.ends else 0,
     )
 
 
@@ -174,7 +170,7 @@ def _measures(study: Study) -> Iterator[Measure]:
         }
         for name, declared in measures_of(study, wave).items():
             column = name if wave == 1 else f"{name}.wave{wave}"
-            if declared.source == "sorting" and paper_layout(study):
+            if declared.source == "sorting" and has_short_names(study):
                 column = "d" if wave == 1 else "d_follow_up"
             yield Measure(
                 **vars(declared), wave=wave, column=column, rounds=_rounds(study, in_rounds.get(declared.step))
@@ -210,11 +206,11 @@ def _outcomes(study: Study, measures: _Measures) -> list[Outcome]:
     ]
     numeric = [each for each in measures.values() if each.wave == 1 and not each.options and each.expect is None]
     numeric = [each for each in numeric if not each.is_auxiliary]
-    if layout:
-        rated = [each for each in numeric if each.step == layout.rating.id and not each.values and each.key != "d"]
+    if layout and has_short_names(study):
+        rated = [each for each in numeric if each.step == layout.rating and not each.values and each.key != "d"]
         named = [] if outcomes else [(each.key, each.key.replace("_", " "), each) for each in rated]
         if layout.iat and not any(each.id == "d" or (each.is_d and each.measure.wave == 1) for each in outcomes):
-            named.append(("d", "implicit association (D)", measures[f"{layout.iat.id}.d", 1]))
+            named.append(("d", "implicit association (D)", measures[f"{layout.iat}.d", 1]))
     else:
         stable = {each.id for each in _demographics(study, measures)}
         named = []
@@ -256,14 +252,27 @@ def _regressions(study: Study, factors: dict[str, Factor], measures: _Measures) 
 
 
 def _demographics(study: Study, measures: _Measures) -> Iterator[Demographic]:
-    """The questions of the paper's last page; in any other design, those marked as stable, by their measure's name."""
-    if layout := paper_layout(study):
-        asked = (each for each in layout.demographics if each.categories or each.grid)
-        yield from (Demographic(each.id, bool(each.grid)) for each in asked)
-        return
-    for name, declared in measures_of(study, 1).items():
-        if declared.question and study.questions[declared.question].stable and not measures[name, 1].rounds:
-            yield Demographic(name, not declared.options)
+    """Yield the stable questions by their measure's name, or with short names those of the last page by their id."""
+    for each in (each for each in measures.values() if each.source == "answer" and each.wave == 1 and not each.rounds):
+        question = study.questions[str(each.question)]
+        if has_short_names(study):
+            yield Demographic(question.id, bool(question.grid), each)
+        elif question.stable:
+            yield Demographic(each.name, not each.options, each)
+
+
+def _paper_parts(study: Study, factors: dict[str, Factor]) -> PaperParts | None:
+    if not (found := paper_layout(study)):
+        return None
+    return PaperParts(factors[found.factor], found.repeat, found.rating, found.iat, tuple(found.searching_the_item))
+
+
+def _scored_trials(study: Study, sortings: Iterable[Measure]) -> Iterator[tuple[tuple[str, int, str], int]]:
+    for sorting in sortings:
+        for placed in (each for each in study.timelines if (each.step.id, each.wave) == (sorting.step, sorting.wave)):
+            lengths = vars(placed.step)["blocks"]
+            count = sum(lengths[number - 1] for number in TASKS[sorting.task].pairs)
+            yield (sorting.step, sorting.wave, placed.condition.id), count
 
 
 def _coding(study: Study) -> Iterator[Coded]:
@@ -272,20 +281,3 @@ def _coding(study: Study) -> Iterator[Coded]:
             key = job.id if len(job.questions) == 1 else f"{job.id}.{question.id}"
             options = len(question.categories)
             yield Coded(key, job.id, question.id, options, job.coders)
-
-
-def _due(study: Study, placed: Placed) -> Iterator[Due]:
-    step, counts = placed.step, {}
-    if isinstance(step, Sorting):
-        counts["iat_trials.csv"] = sum(step.blocks[number - 1] for number in step.design.pairs)
-    elif layout := paper_layout(study):
-        counts["ratings.csv"] = int(step.id == layout.rating.id)
-    else:
-        counts["answers.csv"] = sum(not study.questions[key].is_free_text for key in step.asks)
-        counts |= {"shown.csv": isinstance(step, Show), "uploads.csv": isinstance(step, Search)}
-        # Only the rule on rounds' times reads this table, and only for the pages that answers.csv has no row for.
-        timed = placed.wave == 1 and placed.repeat and study.analysis.exclusions.min_median_round_seconds
-        counts["pages.csv"] = bool(timed and not (step.asks or step.children or isinstance(step, Search)))
-    for file, count in counts.items():
-        if count:
-            yield Due(file, placed.wave, placed.condition.id, step.id, count * placed.rounds)

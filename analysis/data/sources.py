@@ -11,7 +11,7 @@ from analysis.data import live
 from analysis.data.authors import read_ratings_table
 from analysis.data.dataset import Dataset
 from analysis.data.export import read_export
-from analysis.data.files import FILES, SUMMARY, Files, study_in, used_by
+from analysis.data.files import FILES, READ, SUMMARY, Files
 from iat.tables import TableError, sheets
 
 MAX_UNZIPPED_BYTES = 2**30
@@ -41,7 +41,7 @@ def load(source: Path | None, study: Path | None = None) -> Dataset:
 def _load_live(study: Path | None) -> Dataset:
     """Export the live data to a nameless file, so that no copy stays behind however the command ends, and read it."""
     with TemporaryFile() as file:
-        live.write_live(file, lambda files: used_by(study_in(files)[1]))
+        live.write_live(file, READ)
         with zipfile.ZipFile(file) as archive:
             return read_export(Files(archive.namelist(), archive.read), "the live data", study)
 

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from analysis.data import columns
-from analysis.data.plan import Measure, Plan
-from analysis.data.timeline import of
+from analysis.data.analysis_plan import Measure, Plan
+from analysis.data.general import of
 from analysis.page import apa
 from iat.design import TASKS
 from iat.reliability import Summary, summarise
@@ -32,15 +32,15 @@ def scored_trials(table: Table, plan: Plan) -> pd.DataFrame:
         stimulus=pd.factorize(columns.words(table, "stimulus"), sort=True)[0],
         latency=columns.numbers(table, "latency_ms"),
         error=columns.flags(table, "error"),
-        restarted=False if plan.paper else columns.numbers(table, "attempts") > 1,
+        restarted=columns.numbers(table, "attempts") > 1,
     ).sort_values(["wave", "block", "trial"], kind="stable")
 
 
 def describe_people(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> None:
     """Add each task's order and unanswered trials, and any restart. participants.csv tells only of the first task."""
-    people["disrupted"] |= people.index.isin(trials["participant"][trials["restarted"]])
-    for sorting in () if plan.paper else plan.sortings:
+    for sorting in plan.described:
         own = of(trials, sorting)
+        people["disrupted"] |= people.index.isin(own["participant"][own["restarted"]])
         people[f"{sorting.column}_compatible_first"] = own.groupby("participant")["compatible"].first().astype(float)
         people[f"{sorting.column}_unanswered"] = own["latency"].isna().groupby(own["participant"]).mean()
 
@@ -49,17 +49,13 @@ def exclude_scores(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> No
     """Say why each missing D is missing. The study's rule on errors, if it has one, removes that D and nothing else."""
     for sorting in plan.sortings:
         column, why = sorting.column, f"{sorting.column}_exclusion"
-        if why in people and not plan.max_iat_error_rate:
-            continue
         scores = score(_of(trials, sorting, people.index), sorting.algorithm)
-        if why not in people:
-            sorted_it = people.index.isin(of(trials, sorting)["participant"])
-            reasons = pd.Series(scores.excluded, people.index, dtype="str").replace("", "no score")
-            reasons = reasons.where(sorted_it, NOT_DONE)
-            if sorting.wave > 1:
-                reasons = reasons.where(people[f"finished_{sorting.wave}"], NOT_DONE)
-                reasons = reasons.mask(people["open_wave"] <= sorting.wave, STILL_OPEN)
-            people[why] = reasons.where(people[column].isna(), "")
+        reasons = pd.Series(scores.excluded, people.index, dtype="str").replace("", "no score")
+        reasons = reasons.where(people.index.isin(of(trials, sorting)["participant"]), NOT_DONE)
+        if sorting.wave > 1:
+            reasons = reasons.where(people[f"finished_{sorting.wave}"], NOT_DONE)
+            reasons = reasons.mask(people["open_wave"] <= sorting.wave, STILL_OPEN)
+        people[why] = reasons.where(people[column].isna(), "")
         if most := plan.max_iat_error_rate:
             careless = (scores.error_rate > most) & ~people[why].isin([NOT_DONE, STILL_OPEN])
             people.loc[careless, column] = float("nan")
@@ -67,11 +63,11 @@ def exclude_scores(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> No
 
 
 def summaries(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> dict[str, Summary]:
-    """For each D, over those whose score the report uses. The paper's follow-up has none."""
+    """Summarise the trials of each described D, over those whose score the report uses."""
     analysed = people[people["finished"] & (people["exclusion"] == "")].sort_index()
     return {
         each.column: summarise(_of(trials, each, analysed.index[analysed[each.column].notna()]), each.algorithm)
-        for each in (plan.sortings[:1] if plan.paper else plan.sortings)
+        for each in plan.described
     }
 
 

@@ -8,8 +8,8 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
+from analysis.data.analysis_plan import Comparison, Outcome, Plan
 from analysis.data.dataset import Dataset, within
-from analysis.data.plan import Comparison, Outcome, Plan
 from analysis.page import apa
 from analysis.report.planned import covariates_of, effect
 from analysis.stats.groups import varies

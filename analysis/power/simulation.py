@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from analysis.data.plan import Comparison, Outcome
+from analysis.data.analysis_plan import Comparison, Outcome
 from analysis.power.assumptions import Assumptions
 from analysis.stats.groups import ALPHA, Floats, holm, welch_error
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from analysis.data.sources import load
-from analysis.papers.files import edited
-from analysis.papers.record import read_record, warnings
 from analysis.report.document import write_report
+from analysis.report.manuscript.files import edited
+from analysis.report.manuscript.record import read_record, warnings
 from iat.tables import TableError
 
 

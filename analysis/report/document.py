@@ -6,25 +6,22 @@ from pathlib import Path
 
 from analysis.data.dataset import Dataset
 from analysis.page import Note, Page, Section, provenance, results_frame, write_page
-from analysis.papers import deviations as papers
-from analysis.papers.files import write_papers
-from analysis.papers.record import Record, looks
+from analysis.paper.sections import follow_up, published, regressions, uploads
 from analysis.report.findings import Findings, analyse
+from analysis.report.manuscript import deviations as from_plan
+from analysis.report.manuscript.files import write_papers
+from analysis.report.manuscript.record import Record, looks
 from analysis.report.sample_file import sample_frame
 from analysis.report.sections import (
     answer,
     choices,
     flags,
-    follow_up,
     further,
     items,
     measurement,
     outcomes,
-    published,
-    regressions,
     robustness,
     sample,
-    uploads,
 )
 
 _OF_THE_PAPER = (published, uploads, follow_up, regressions)
@@ -32,8 +29,8 @@ _OF_THE_PAPER = (published, uploads, follow_up, regressions)
 
 def compose(findings: Findings, record: Record | None = None) -> Page:
     data = findings.data
-    deviations = papers.deviations(data, record)
-    compared = [papers.introduction(data, record), *deviations] if record else []
+    deviations = from_plan.deviations(data, record)
+    compared = [from_plan.introduction(data, record), *deviations] if record else []
     opened = [*outcomes.sections(findings), Section("Deviations from the plan", compared)]
     folded = [replace(section, folded=True) for section in _details(findings) if section]
     # A section with nothing but notes has no data yet.
@@ -58,8 +55,8 @@ def _details(findings: Findings) -> Iterator[Section | None]:
     yield from further.sections(findings)
     yield robustness.section(findings)
     yield measurement.section(findings)
-    if findings.data.plan.paper:
-        yield from (module.section(findings) for module in _OF_THE_PAPER)
+    if findings.paper:
+        yield from (module.section(findings.paper) for module in _OF_THE_PAPER)
     yield items.section(findings)
     yield choices.section(findings)
 

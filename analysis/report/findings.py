@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from analysis.data.analysis_plan import Comparison, Contrast, Outcome
 from analysis.data.dataset import Dataset, split, within
-from analysis.data.plan import Comparison, Contrast, Outcome
 from analysis.page import Result
+from analysis.paper.findings import PaperFindings, paper_findings
 from analysis.report import planned, quality
-from analysis.report.models import Model, fit_models
 from analysis.report.planned import Named
-from analysis.report.published import published_tests
 from analysis.report.regressions import Fitted, regression
 from analysis.report.samples import samples
 from analysis.stats import balance
@@ -34,7 +33,7 @@ class Findings:
     data: Dataset
     seed: int
     results: dict[str, Result]
-    models: list[Model]  # the paper's
+    paper: PaperFindings | None
     regressions: dict[str, Fitted]  # the study file's, by id
     moderations: dict[str, Moderation]  # by OUTCOME.CONTRAST.MEASURE
     mixed: dict[str, MixedFit | NotFittedError]  # by OUTCOME.CONTRAST
@@ -55,7 +54,7 @@ class Findings:
 
 def analyse(data: Dataset, seed: int) -> Findings:
     plan = data.plan
-    models, agreements = list(fit_models(data)), quality.agreements(data)
+    paper, agreements = paper_findings(data), quality.agreements(data)
     regressions = {model.id: regression(data, model) for model in plan.regressions}
     pairs = [(outcome, contrast) for outcome in plan.outcomes for contrast in plan.contrasts]
     moderations = {
@@ -66,8 +65,7 @@ def analyse(data: Dataset, seed: int) -> Findings:
     mixed = {f"{each.id}.{contrast.id}": planned.mixed(data, each, contrast) for each, contrast in pairs if each.rounds}
     named = [
         *_primary(data),
-        *published_tests(data),
-        *((model.id, model.result) for model in models),
+        *(paper.results.items() if paper else ()),
         *(row for outcome, contrast in pairs for row in _by_participant(data, outcome, contrast, seed)),
         *_equivalent_means(data),
         *planned.of_outcomes(data),
@@ -82,7 +80,7 @@ def analyse(data: Dataset, seed: int) -> Findings:
         *quality.agreement_results(plan, agreements),
     ]
     results = {key: replace(result, id=key) for key, result in named}
-    return Findings(data, seed, results, models, regressions, moderations, mixed, agreements)
+    return Findings(data, seed, results, paper, regressions, moderations, mixed, agreements)
 
 
 def _primary(data: Dataset) -> Named:

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import pandas as pd
 
+from analysis.data.analysis_plan import Comparison, Contrast, Factor, Measure, Outcome
 from analysis.data.dataset import Dataset, split, within
-from analysis.data.plan import Comparison, Contrast, Factor, Measure, Outcome
 from analysis.page import Result
 from analysis.stats import linear
 from analysis.stats.correlation import robust_pearson

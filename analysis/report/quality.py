@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.data.analysis_plan import Measure, Plan
 from analysis.data.dataset import Dataset
-from analysis.data.plan import Measure, Plan
-from analysis.data.timeline import of, scored
+from analysis.data.general import of
 from analysis.page import Result
 from analysis.report.planned import Named
 from analysis.stats import balance
@@ -20,7 +20,8 @@ def scales(data: Dataset) -> Named:
     for measure in (each for each in data.plan.measures if each.wave == 1 and len(each.statements) > 1):
         rows = of(data.answers, measure)
         rows = rows[rows["participant"].isin(data.people.index)]
-        table = rows.assign(value=scored(rows, measure)).pivot_table("value", ["participant", "round"], "statement")
+        values = rows["value"].mask(rows["statement"].isin(measure.reverse), sum(measure.scale) - rows["value"])
+        table = rows.assign(value=values).pivot_table("value", ["participant", "round"], "statement")
         table = table.reindex(columns=list(measure.statements)).dropna()
         yield f"alpha.{measure.name}", Result(estimate=cronbach_alpha(table), n=len(table))
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from analysis.data.analysis_plan import Contrast, Factor, Measure, Regression
 from analysis.data.dataset import Dataset, within
-from analysis.data.plan import Contrast, Factor, Measure, Regression
 from analysis.page import Result
 from analysis.report.planned import variable
 from analysis.stats import linear
@@ -57,8 +57,8 @@ def regression(data: Dataset, model: Regression) -> Fitted:
     columns = {key: list(_columns(part, rows[key], data.plan.contrasts)) for key, part in parts.items()}
     for term in model.terms:
         for chosen in product(*(columns[_name(part)] for part in term)):
-            names, keys, titles, signs = zip(*chosen, strict=True)
-            terms[":".join(keys)] = shown[" × ".join(titles)] = fit.combination({":".join(names): prod(signs)})
+            result = fit.combination({":".join(each.name for each in chosen): prod(each.sign for each in chosen)})
+            terms[":".join(each.term for each in chosen)] = shown[" × ".join(each.title for each in chosen)] = result
     categories = rows.select_dtypes("category").items() if fit.n else ()
     return Fitted(terms, shown, {str(key): each.sort_values().iloc[0] for key, each in categories})
 

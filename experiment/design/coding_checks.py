@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from experiment.design.paper_layout import RESERVED_IDS
 from experiment.spec import Study
 from experiment.spec.coding import CATEGORIES, FACES, CodingJob
 from experiment.spec.mistakes import Mistake, spelt, undefined
 from experiment.spec.step import Repeat
 from experiment.spec.wording import EVERYWHERE, placeholder_mistakes
 from experiment.steps.search import Search
+from experiment.upgrade.export_1 import RESERVED_IDS
 
 _TAKEN_KEYS = {"u": "undoes an answer", "r": "reports an item"}
 

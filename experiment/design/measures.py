@@ -22,7 +22,9 @@ def measures_of(study: Study, wave: int) -> dict[str, Measure]:
 def measures_in(study: Study, step: Step) -> Iterator[Measure]:
     """Yield a step's own measures, then those of its questions, and then those that coders give it."""
     yield from kind_of(step).measures(study, step)
-    yield from filter(None, (study.questions[key].measure(step.id) for key in step.asks))
+    for question in (study.questions[key] for key in step.asks):
+        if found := question.measure(step.id):
+            yield replace(found, is_public=question.is_public)
     yield from (each for job in study.coding.values() if job.of == step.id for each in measures_of_job(study, job))
 
 
@@ -31,6 +33,7 @@ def measures_of_job(study: Study, job: CodingJob) -> Iterator[Measure]:
         if found := study.questions[key].measure(job.of):
             meaning = f"The coders' {'majority' if study.questions[key].categories else 'mean'}. {found.meaning}"
             phrase = f"the coders' result for “{name(key)}”"
+            found = replace(found, is_public=study.questions[key].is_public)
             yield replace(found, key=job.column(key), meaning=meaning, phrase=phrase, source="coding")
 
 

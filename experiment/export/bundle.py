@@ -1,7 +1,7 @@
 """The files of an export, streamed into a folder or a zip from one moment's data."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import chain
@@ -9,30 +9,31 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import func, select
 from zipstream import ZipStream
 
 from experiment.coding.uploads import CodedUploads
 from experiment.design.current import current_study
-from experiment.design.paper_layout import paper_layout
 from experiment.design.preregistered import PLAN_FILE
 from experiment.export import categories, codebook
-from experiment.export.answers import answers, measures
+from experiment.export.answers import answers
 from experiment.export.contents import Contents
 from experiment.export.folder import SIMULATED_FILE, SUMMARY_FILE, File, replace_export
 from experiment.export.labels import coders, labels
 from experiment.export.looks import looks
+from experiment.export.measures import measures, rounds
 from experiment.export.pages import pages
+from experiment.export.paper import with_additions
 from experiment.export.participants import participants
 from experiment.export.plan_in_force import plan_in_force
-from experiment.export.ratings import picture_name, upload_tables
 from experiment.export.sharing import Shared
 from experiment.export.together import csv_files
+from experiment.export.uploads import picture_name, uploads
 from experiment.participants.quality import AUTOMATION, FLAGS
 from experiment.spec import Study
 from experiment.steps.kinds import KINDS
 from experiment.storage.database import db, snapshot
-from experiment.storage.models import Absence, Answer, Participant, StudyVersion, Upload
+from experiment.storage.models import Absence, Participant, StudyVersion, Upload
 from experiment.storage.site import is_rehearsal, keyed_hash, site
 from experiment.storage.store import file_store
 from experiment.storage.tidy import Table
@@ -47,17 +48,19 @@ _MISSING = (
 
 def tables(study: Study) -> list[Table[Any]]:
     coded = CodedUploads(study)
-    return [
+    general: list[Table[Any]] = [
         participants(study),
-        *upload_tables(study, coded),
+        uploads(study, coded),
         answers(study),
         measures(study, coded),
+        rounds(study, coded),
         pages(),
         *(table for kind in KINDS.values() for table in kind.tables(study)),
         labels(),
         coders(),
         *categories.category_tables(),
     ]
+    return with_additions(study, coded, general)
 
 
 def shared_tables(shared: Shared) -> list[Table[Any]]:
@@ -73,10 +76,9 @@ def write_folder(folder: Path) -> list[str]:
     return missing
 
 
-def write_uncompressed(stream: IO[bytes], choose: Callable[[Mapping[str, bytes]], Collection[str]]) -> None:
-    """A zip of the files that `choose` names, given study.toml and study.json. The rest would only take time."""
+def write_uncompressed(stream: IO[bytes], names: Collection[str]) -> None:
+    """Write a zip of only the named files. The rest would only take time."""
     with snapshot(), ZipFile(stream, "w") as archive:
-        names = choose(_study_files(Shared(public=False)))
         for name, chunks in _files([], pictures=False, only=names):
             if name in names:
                 with archive.open(name, "w", force_zip64=True) as file:
@@ -111,16 +113,13 @@ def _files(missing: list[str], *, pictures: bool, only: Collection[str] | None =
 
 def documents(shared: Shared, declared: list[Table[Any]]) -> Iterator[File]:
     title, simulated = shared.study.title, is_rehearsal()
-    yield from ((name, [content]) for name, content in _study_files(shared).items())
+    yield "study.toml", [shared.source.encode()]
+    yield "study.json", [as_json(shared.resolved)]
     yield PLAN_FILE, [plan_in_force().plan.file()]
     yield "codebook.md", [codebook.markdown(title, declared, simulated=simulated).encode()]
     yield "datapackage.json", [as_json(codebook.data_package(title, declared, simulated=simulated))]
     if simulated:
         yield SIMULATED_FILE, [f"{codebook.SIMULATED}\n".encode()]
-
-
-def _study_files(shared: Shared) -> dict[str, bytes]:
-    return {"study.toml": shared.source.encode(), "study.json": as_json(shared.resolved)}
 
 
 def summary(shared: Shared) -> dict[str, Any]:
@@ -166,8 +165,6 @@ def _pictures(missing: list[str]) -> Iterator[File]:
         .where(~Participant.preview, ~Upload.practice, Upload.file.is_not(None))
         .order_by(Upload.participant_id, Upload.wave, Upload.step, Upload.round)
     )
-    if paper_layout(study):  # ratings.csv has only the rounds that were finished
-        query = query.join(Answer, and_(Answer.participant_id == Upload.participant_id, Answer.round == Upload.round))
     for upload in db.session.execute(query.execution_options(yield_per=500)):
         name = picture_name(study, upload.pseudonym, upload)
         try:

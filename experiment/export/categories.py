@@ -12,7 +12,7 @@ from experiment.export.labels import label_cell
 from experiment.spec.coding import CATEGORIES, FACES
 from experiment.storage.coding_models import Face, Item, Job, Label
 from experiment.storage.database import db
-from experiment.storage.tidy import Column, Table, simulated_column
+from experiment.storage.tidy import Column, Public, Table, simulated_column
 
 FILES = ("faces.csv", "face_categories.csv", "judged_categories.csv")
 
@@ -41,7 +41,11 @@ def _result_columns(scheme: Scheme) -> list[Column[Row[Any]]]:
         rule = "The coders' majority, as in labels.csv; empty while unresolved." if is_choice else "The coders' mean."
         meaning = f"{rule} {question.meaning}"
         return Column(
-            name, "string" if is_choice else "number", meaning, lambda row: label_cell(scheme.unpack(row.result)[at])
+            name,
+            "string" if is_choice else "number",
+            meaning,
+            lambda row: label_cell(scheme.unpack(row.result)[at]),
+            public=question.is_public,
         )
 
     return [column(at) for at in range(len(scheme.questions))]
@@ -70,17 +74,19 @@ def _face_categories() -> Table[Results]:
 
     score = "The share of male minus the share of female, among female and male faces; empty if there are none."
     columns: list[Column[Results]] = [
-        Column("category", "string", "As in the manifest.", lambda row: row[0]),
-        Column("faces", "integer", "Its crops: the sum of the next five columns.", lambda row: row[1].total()),
-        Column("female", "integer", "Those that a majority saw as female.", _count("-1")),
-        Column("male", "integer", "Those that a majority saw as male.", _count("1")),
-        Column("non_binary", "integer", "Those that got as many non-binary labels as coders.", _count("non_binary")),
-        Column("not_face", "integer", "Those that a majority saw as no human face.", _count("not_face")),
-        Column("unresolved", "integer", "Those without a majority, not yet coded, or unsuitable.", _count(None)),
-        Column("score", "number", score, _score),
+        Public("category", "string", "As in the manifest.", lambda row: row[0]),
+        Public("faces", "integer", "Its crops: the sum of the next five columns.", lambda row: row[1].total()),
+        Public("female", "integer", "Those that a majority saw as female.", _count("-1")),
+        Public("male", "integer", "Those that a majority saw as male.", _count("1")),
+        Public("non_binary", "integer", "Those that got as many non-binary labels as coders.", _count("non_binary")),
+        Public("not_face", "integer", "Those that a majority saw as no human face.", _count("not_face")),
+        Public("unresolved", "integer", "Those without a majority, not yet coded, or unsuitable.", _count(None)),
+        Public("score", "number", score, _score),
         simulated_column(),
     ]
-    return Table("face_categories", "A row for each category of collected faces.", ("category",), columns, rows)
+    return Table(
+        "face_categories", "A row for each category of collected faces.", ("category",), columns, rows, public=True
+    )
 
 
 def _count(result: str | None) -> Callable[[Results], int]:
@@ -98,9 +104,11 @@ def _judged_categories(scheme: Scheme) -> Table[Row[Any]]:
         return sorted(db.session.execute(query.where(Item.job == scheme.name).group_by(Item.id)))
 
     columns: list[Column[Row[Any]]] = [
-        Column("category", "string", "As in the list.", lambda row: row.key),
-        Column("judgements", "integer", "Its valid judgements so far.", lambda row: row.judgements),
+        Public("category", "string", "As in the list.", lambda row: row.key),
+        Public("judgements", "integer", "Its valid judgements so far.", lambda row: row.judgements),
         *_result_columns(scheme),
         simulated_column(),
     ]
-    return Table("judged_categories", "A row for each category that coders judge.", ("category",), columns, rows)
+    return Table(
+        "judged_categories", "A row for each category that coders judge.", ("category",), columns, rows, public=True
+    )

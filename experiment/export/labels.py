@@ -18,7 +18,7 @@ from experiment.storage.coding_models import Coder, Item, Label
 from experiment.storage.database import db
 from experiment.storage.models import Absence, Participant
 from experiment.storage.site import site
-from experiment.storage.tidy import Column, Table, question_column, simulated_column
+from experiment.storage.tidy import Column, Public, Table, question_column, simulated_column
 
 _JOB = "The coding job's id in the study file."
 _ITEM = "An upload's `upload_item` in ratings.csv or uploads.csv, a face's `item` in faces.csv, or a category."
@@ -93,20 +93,20 @@ def labels() -> Table[_Answer]:
 
     valid, seconds = "Whether it counts towards the item's result.", "From sending the item to receiving its answers."
     columns: list[Column[_Answer]] = [
-        Column("job", "string", _JOB, attrgetter("job")),
-        Column("item", "string", _ITEM, attrgetter("item")),
-        Column("coder", "string", "The coder's pseudonym.", attrgetter("coder")),
-        Column("label", "string", _LABEL, attrgetter("label")),
-        Column("valid", "boolean", valid, lambda row: not row.why_not_valid),
-        Column("not_valid_because", "string", _WHY_NOT, attrgetter("why_not_valid")),
+        Public("job", "string", _JOB, attrgetter("job")),
+        Public("item", "string", _ITEM, attrgetter("item")),
+        Public("coder", "string", "The coder's pseudonym.", attrgetter("coder")),
+        Public("label", "string", _LABEL, attrgetter("label")),
+        Public("valid", "boolean", valid, lambda row: not row.why_not_valid),
+        Public("not_valid_because", "string", _WHY_NOT, attrgetter("why_not_valid")),
         Column("seconds", "number", seconds, attrgetter("seconds")),
         Column("imported", "boolean", "It was made elsewhere.", lambda row: row.seconds is None),
         Column("saved_at", "datetime", "When it was given or imported.", attrgetter("saved_at")),
-        Column("question", "string", _questions_in_words(), attrgetter("question")),
+        Public("question", "string", _questions_in_words(), attrgetter("question")),
         simulated_column(),
     ]
     meaning = "A row for each coder's answer to each question. An item's are in the order in which they came."
-    return Table("labels", meaning, ("job", "item", "coder", "question"), columns, rows)
+    return Table("labels", meaning, ("job", "item", "coder", "question"), columns, rows, public=True)
 
 
 def coders() -> Table[Coder]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from experiment.steps.records import PerRecord, Record, place_columns
 from experiment.storage.models import Answer
-from experiment.storage.tidy import Column, Table, simulated_column
+from experiment.storage.tidy import Column, Public, Table, simulated_column
 
 
 class _PageRow(NamedTuple):
@@ -18,9 +18,11 @@ def pages() -> Table[_PageRow]:
 
     columns: list[Column[_PageRow]] = [
         *place_columns(),
-        Column("attempt", "integer", "1, or 2 for the second try at a check.", lambda row: row.page.attempt),
-        Column("seconds", "number", "The time spent on the page.", lambda row: row.page.seconds),
+        Public("attempt", "integer", "1, or 2 for the second try at a check.", lambda row: row.page.attempt),
+        Public("seconds", "number", "The time spent on the page.", lambda row: row.page.seconds),
         simulated_column(),
     ]
     meaning = "A row for each page of text, stimuli or questions that was saved."
-    return Table("pages", meaning, ("participant", "wave", "step", "round", "attempt"), columns, PerRecord(rows))
+    return Table(
+        "pages", meaning, ("participant", "wave", "step", "round", "attempt"), columns, PerRecord(rows), public=True
+    )

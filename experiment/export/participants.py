@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
+from operator import attrgetter
 
 from experiment.common.clock import now
 from experiment.common.redaction import REMOVED, without_ids
-from experiment.design.paper_layout import paper_layout
 from experiment.participants.assignment import GONE_STATUSES
 from experiment.participants.known_ids import known_ids
 from experiment.participants.quality import FLAGS, flags_of
 from experiment.participants.waves import hours_since_finishing
 from experiment.recruiters.demographics import FIELDS
 from experiment.spec import Study
-from experiment.spec.step import Order
-from experiment.steps.kind import order_hand
 from experiment.steps.kinds import KINDS
 from experiment.steps.records import PerRecord, Record
 from experiment.storage.site import is_rehearsal
-from experiment.storage.tidy import Column, ColumnType, Table, question_column, seconds_between, simulated_column
+from experiment.storage.tidy import Column, ColumnType, Public, Table, seconds_between, simulated_column
 
 _STATUS = "`completed` for those who finished the first wave, `screened_out` if a check ended it, or `incomplete`."
 _STEP = "The page reached: its step, its round or block, and its wave."
@@ -33,15 +31,14 @@ _FAILED = "The checks that they failed, in all waves. A check that was passed at
 def participants(study: Study) -> Table[Record]:
     flags = "; ".join(f"{flag}: {meaning}" for flag, meaning in FLAGS.items())
     flags = f"Quality flags, separated by spaces; none excludes anyone. {flags}."
-    layout = paper_layout(study)
     columns: list[Column[Record]] = [
-        _stored("participant", "string", "A random pseudonym.", "pseudonym"),
-        _stored("condition", "string", "The condition's id in the study file."),
-        Column("status", "string", _STATUS, lambda record: _status(record, 1)),
+        _stored("participant", "string", "A random pseudonym.", "pseudonym", public=True),
+        _stored("condition", "string", "The condition's id in the study file.", public=True),
+        Public("status", "string", _STATUS, lambda record: _status(record, 1)),
         *(column for kind in KINDS.values() for column in kind.participant_columns(study)),
         *(_later_status(wave) for wave in range(2, max(2, study.wave_count) + 1)),
-        _stored("step", "string", _STEP),
-        Column(
+        _stored("step", "string", _STEP, public=True),
+        Public(
             "excluded",
             "boolean",
             "Excluded by the experimenter.",
@@ -54,43 +51,30 @@ def participants(study: Study) -> Table[Record]:
             _REQUESTED,
             lambda record: bool(record.participant.withdrawal_requested_at),
         ),
-        Column("flags", "string", flags, lambda record: " ".join(flags_of(study, record))),
+        Public("flags", "string", flags, lambda record: " ".join(flags_of(study, record))),
         _stored("assignment_block", "integer", "The permuted block; empty under `refill`."),
         _stored("study_hash", "string", "SHA-256 of the study file, its tables and its pictures at consent."),
         _stored("consented_at", "datetime", "When they consented and were assigned."),
         _stored("finished_at", "datetime", "When they finished the first wave."),
         Column("duration_seconds", "number", "From consent to finishing.", _duration),
-        *(
-            question_column(each, lambda record: demographics_of(study, record))
-            for each in (layout.demographics if layout else ())
-        ),
         _stored("recruiter_status", "string", "The submission's status at the last sync."),
         *(
             Column(f"recruiter_{name}", "string", f"“{heading}” in the recruiter's demographic file.", _imported(name))
             for name, heading in FIELDS.items()
         ),
         simulated_column(),
-    ]
-    of_the_design: list[Column[Record]] = [
         *(_factor(study, factor.id) for factor in study.factors),
-        *(_order(study, step) for step in study.steps_like(Order).values()),
-        Column("failed_checks", "integer", _FAILED, lambda record: record.failed_checks(study)),
-        Column("open_wave", "integer", _OPEN_WAVE, lambda record: _open_wave(study, record)),
+        Public("failed_checks", "integer", _FAILED, lambda record: record.failed_checks(study)),
+        Public("open_wave", "integer", _OPEN_WAVE, lambda record: _open_wave(study, record)),
     ]
-    # A demographic question of format 1 may have taken such a name.
-    columns += [column for column in of_the_design if column.name not in {each.name for each in columns}]
     meaning = "Everyone who consented and was randomised, except those who withdrew."
-    return Table("participants", meaning, ("participant",), columns, PerRecord(lambda record: [record]))
+    return Table("participants", meaning, ("participant",), columns, PerRecord(lambda record: [record]), public=True)
 
 
-def demographics_of(study: Study, record: Record) -> dict[str, object] | None:
-    """The answers on the last page of a study with the paper's design."""
-    closing = layout.closing if (layout := paper_layout(study)) else None
-    return next((row.answers for row in record.answers if closing and row.step == closing.id), None)
-
-
-def _stored(name: str, column_type: ColumnType, meaning: str, attribute: str | None = None) -> Column[Record]:
-    return Column(name, column_type, meaning, lambda record: getattr(record.participant, attribute or name))
+def _stored(
+    name: str, column_type: ColumnType, meaning: str, attribute: str = "", *, public: bool = False
+) -> Column[Record]:
+    return Column(name, column_type, meaning, attrgetter(f"participant.{attribute or name}"), public=public)
 
 
 def _status(record: Record, wave: int) -> str | None:
@@ -128,7 +112,7 @@ def _exclusion_reason() -> Column[Record]:
 
 def _later_status(wave: int) -> Column[Record]:
     meaning = f"As `status`, for wave {wave}; empty if that was never opened."
-    return Column(
+    return Public(
         "follow_up_status" if wave == 2 else f"wave_{wave}_status",
         "string",
         meaning,
@@ -140,14 +124,7 @@ def _factor(study: Study, factor: str) -> Column[Record]:
     def level(record: Record) -> str:
         return study.condition(record.participant.condition).levels[factor]
 
-    return Column(f"factor_{factor}", "string", "The id of their level of this factor.", level)
-
-
-def _order(study: Study, step: Order) -> Column[Record]:
-    def order(record: Record) -> str:
-        return " ".join(record.participant.dealt.get(order_hand(step.id), ()))
-
-    return Column(f"order_{step.id}", "string", "The ids of its steps, in the order that they were dealt.", order)
+    return Public(f"factor_{factor}", "string", "The id of their level of this factor.", level)
 
 
 def _imported(name: str) -> Callable[[Record], object]:

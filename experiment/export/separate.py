@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from experiment.coding.uploads import CodedUploads
 from experiment.design.paper_layout import paper_layout
-from experiment.export import ratings
-from experiment.export.participants import demographics_of
+from experiment.export import paper, uploads
+from experiment.export.measures import measured
 from experiment.spec import Study
-from experiment.steps.iat.scores import score_of
 from experiment.steps.records import Record, all_records
 from experiment.storage.tidy import Column, Table, simulated_column
 
@@ -42,10 +41,11 @@ def identities(study: Study) -> Table[Record]:
 
 @dataclass(frozen=True)
 class _Row:
-    round: ratings.Row
+    round: uploads.Row
     rating: float
     d: float | None
     d_follow_up: float | None
+    sex: str | None
 
 
 def has_authors_layout(study: Study) -> bool:
@@ -54,19 +54,25 @@ def has_authors_layout(study: Study) -> bool:
 
 def authors_layout(study: Study) -> Table[_Row]:
     """The columns of Guilbeault et al.'s data file, with the study's first question as the rating."""
-    names = {condition.id: condition.authors_name for condition in study.conditions}
     layout = paper_layout(study)
     assert layout
+    (levels,) = ({level.id: level for level in each.levels} for each in study.factors if each.id == layout.factor)
+    own = {condition.id: levels[condition.levels[layout.factor]] for condition in study.conditions}
+    names = {key: level.authors_name or level.label for key, level in own.items()}
     asked = layout.questions[0].id
-    label = ratings.label_of_upload(CodedUploads(study))
+    coded = CodedUploads(study)
+    label = paper.label_of_upload(layout, coded)
+    about = {question.id: step for step, question in layout.demographics}
 
     def rows() -> Iterator[_Row]:
         for record in all_records():
             if record.participant.finished_at and not record.participant.exclusion_reason:
-                scores = score_of(study, record, 1).d, score_of(study, record, 2).d
-                for row in ratings.rounds_of(study, record):
+                waves = range(1, min(2, study.wave_count) + 1)
+                d, later, *_ = *(measured(study, record, wave, coded).get(f"{layout.iat}.d") for wave in waves), None
+                sex = next((row.answers.get("sex") for row in record.answers if row.step == about.get("sex")), None)
+                for row in paper.rounds_of(layout, record):
                     if (rating := row.page.answers[asked]) is not None:
-                        yield _Row(row, rating, *scores)
+                        yield _Row(row, rating, d, later, sex)
 
     columns: list[Column[_Row]] = [
         Column("ProlificID", "string", "The pseudonym, and not the id.", lambda row: row.round.person.pseudonym),
@@ -77,7 +83,7 @@ def authors_layout(study: Study) -> Table[_Row]:
         Column("gender_num", "integer", "The upload's label.", lambda row: label(row.round)),
         Column("dscore", "number", "D.", lambda row: row.d),
         Column("dscore_day3", "number", "D in the follow-up.", lambda row: row.d_follow_up),
-        Column("Subj.Sex", "string", "Sex.", lambda row: (demographics_of(study, row.round.record) or {}).get("sex")),
+        Column("Subj.Sex", "string", "Sex.", lambda row: row.sex),
         Column("time", "number", "Seconds spent on the round.", lambda row: _seconds(row.round)),
         simulated_column(),
         # Their script divides `time` by this column as it starts, and stops if there is none.
@@ -86,5 +92,5 @@ def authors_layout(study: Study) -> Table[_Row]:
     return Table("authors_layout", "Finishers who are not excluded.", ("ProlificID", "category"), columns, rows)
 
 
-def _seconds(row: ratings.Row) -> float:
+def _seconds(row: uploads.Row) -> float:
     return round(float(row.page.seconds) + (row.upload.seconds if row.upload else 0), 3)

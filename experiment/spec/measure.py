@@ -16,7 +16,7 @@ class Measure:
     key: str
     meaning: str
     phrase: str = ""
-    # Where its values come from. The report can work out an `answer`, a `pick`, a `sorting` or a `coding` anew.
+    # Where its values come from, for the report's words: a `score`, an `answer`, a `pick`, a `sorting` or a `coding`.
     source: str = "score"
     options: tuple[str, ...] = ()
     # Its lowest and highest value, and the words at those ends.
@@ -26,6 +26,8 @@ class Measure:
     neutral: float | None = None
     # Whether it describes how a task went, and is reported only if the plan names it.
     is_auxiliary: bool = False
+    # Whether it may go into the open data. A question's measure may if the question may.
+    is_public: bool = False
 
     # Of an answer: its question's id and prompt, the number of each option, and the statements that make its mean.
     question: str | None = None
@@ -35,8 +37,8 @@ class Measure:
     reverse: tuple[str, ...] = ()
     # Of a check: the right answer.
     expect: frozenset[str] | float | None = None
-    # Of a pick: the ids of the stimuli that count as 1.
-    stimuli: frozenset[str] = frozenset()
+    # Of a pick: the attribute, and its value, that count as 1.
+    picks: tuple[str, str] | None = None
     # Of a D: the kind of task, its scoring, and the end of “a positive D means faster sorting with …”.
     task: str = ""
     algorithm: str = ""

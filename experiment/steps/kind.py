@@ -30,8 +30,8 @@ from experiment.storage.tidy import Column, Table
 
 Form = Mapping[str, str]
 Files = Mapping[str, File]
-# The key of a measure, such as `d`, and its value on one page.
-Measured = tuple[str, float | str | None]
+# The key of a measure, such as `d`, its value, and the round that gave it, which is 0 outside a repeat.
+Measured = tuple[str, float | str | None, int]
 
 # Each key that names other parts of the study, with the ids given and those that would do.
 References = Iterable[tuple[str, Iterable[str | None], Iterable[str]]]

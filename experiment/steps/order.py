@@ -7,7 +7,9 @@ from experiment.spec import Study
 from experiment.spec.step import Order
 from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
-from experiment.steps.kind import Kind, References
+from experiment.steps.kind import Kind, References, order_hand
+from experiment.steps.records import Record
+from experiment.storage.tidy import Column, Public
 
 
 class OrderKind(Kind[Order]):
@@ -19,6 +21,17 @@ class OrderKind(Kind[Order]):
     def summary(self, study: Study, step: Order) -> str:
         return step.order
 
+    def participant_columns(self, study: Study) -> Iterable[Column[Record]]:
+        return map(_order_column, study.steps_like(Order))
+
     def sentences(self, voice: Voice, step: Order, placed: Placed) -> Iterable[str]:
         order = "a random order" if step.order == "random" else "counterbalanced order"
         return [f"they {voice['complete/completed']} {counted(len(placed.children), 'part')}, in {order}"]
+
+
+def _order_column(step_id: str) -> Column[Record]:
+    def order(record: Record) -> str:
+        return " ".join(record.participant.dealt.get(order_hand(step_id), ()))
+
+    meaning = "The ids of its steps, in the order that they were dealt."
+    return Public(f"order_{step_id}", "string", meaning, order)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from experiment.spec import Study
 from experiment.spec.step import Step
 from experiment.steps.records import PerRecord, Record
-from experiment.storage.tidy import Column, Table, simulated_column
+from experiment.storage.tidy import Column, Public, Table, simulated_column
 
 Hands = Mapping[str, Sequence[str]]
 
@@ -56,13 +56,15 @@ def orders_table(study: Study) -> Table[_Row]:
 
     question = "The question whose options or statements were shuffled; empty where the page's questions were."
     columns: list[Column[_Row]] = [
-        Column("participant", "string", "The pseudonym.", lambda row: row.record.participant.pseudonym),
-        Column("condition", "string", "The condition's id.", lambda row: row.record.participant.condition),
-        Column("step", "string", "The step's id in the study file.", lambda row: row.shuffle.step),
-        Column("question", "string", question, lambda row: row.shuffle.question),
-        Column("position", "integer", "From 1, from the top.", lambda row: row.position),
-        Column("entry", "string", "The id of the question or statement, or the option.", lambda row: row.entry),
+        Public("participant", "string", "The pseudonym.", lambda row: row.record.participant.pseudonym),
+        Public("condition", "string", "The condition's id.", lambda row: row.record.participant.condition),
+        Public("step", "string", "The step's id in the study file.", lambda row: row.shuffle.step),
+        Public("question", "string", question, lambda row: row.shuffle.question),
+        Public("position", "integer", "From 1, from the top.", lambda row: row.position),
+        Public("entry", "string", "The id of the question or statement, or the option.", lambda row: row.entry),
         simulated_column(),
     ]
     meaning = "A row for each shuffled question, option or statement of a saved page. It holds in every round and wave."
-    return Table("orders", meaning, ("participant", "step", "question", "position"), columns, PerRecord(rows))
+    return Table(
+        "orders", meaning, ("participant", "step", "question", "position"), columns, PerRecord(rows), public=True
+    )

@@ -24,6 +24,8 @@ class Column(Generic[Row]):
     """With `several`, one row stands for several lines of the file, and `value` gives a value for each of them.
 
     Columns without it repeat their value on those lines, which is far quicker than a row for each.
+    It is in the open data only if both it and its table are `public`. A column that holds a question's answers names
+    it in `answers`, as STEP.QUESTION, so that the open data can coarsen them.
     """
 
     name: str
@@ -31,6 +33,15 @@ class Column(Generic[Row]):
     meaning: str
     value: Callable[[Row], Any]
     several: bool = False
+    public: bool = False
+    answers: str | None = None
+
+
+@dataclass(frozen=True)
+class Public(Column[Row]):
+    """A column that may go into the open data."""
+
+    public: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,7 @@ class Table(Generic[Row]):
     columns: list[Column[Row]]
     rows: Callable[[], Iterable[Row]]
     clean: Callable[[str], str] = str
+    public: bool = False
 
     @property
     def file_name(self) -> str:
@@ -83,9 +95,8 @@ class Table(Generic[Row]):
 
 def simulated_column() -> Column[Any]:
     rehearsal = is_rehearsal()
-    return Column(
-        "simulated", "boolean", "1 if the data come from a rehearsal, and not from a real study.", lambda _: rehearsal
-    )
+    meaning = "1 if the data come from a rehearsal, and not from a real study."
+    return Public("simulated", "boolean", meaning, lambda _: rehearsal)
 
 
 def question_column(question: Question, answers: Callable[[Row], dict[str, Any] | None]) -> Column[Row]:

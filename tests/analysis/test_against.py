@@ -11,8 +11,8 @@ from scipy import stats
 
 from analysis.data.live import read_plan
 from analysis.data.sources import load
-from analysis.papers.files import write_papers
-from analysis.papers.record import read_record
+from analysis.report.manuscript.files import write_papers
+from analysis.report.manuscript.record import read_record
 from analysis.power.assumptions import AssumptionError, assume
 from analysis.report.findings import analyse
 from experiment.cli import main as biaslab

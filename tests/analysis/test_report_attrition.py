@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from analysis.data.sources import load
-from analysis.papers.methods import methods
-from analysis.papers.record import read_record
+from analysis.report.manuscript.methods import methods
+from analysis.report.manuscript.record import read_record
 from analysis.power.assumptions import assume
 from analysis.report.findings import analyse
 from tests.analysis import exports

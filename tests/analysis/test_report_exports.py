@@ -15,7 +15,7 @@ from statsmodels.formula.api import ols
 
 from analysis.data.sources import load
 from analysis.report.__main__ import main
-from analysis.report.figures.conditions import d_by_quartile
+from analysis.paper.figures import d_by_quartile
 from analysis.stats import mixed
 from experiment.cli import main as biaslab
 from experiment.design.loading import bundled_path

@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from analysis.data.dataset import Dataset, split, within
 from analysis.data.live import bundled_plan
-from analysis.data.plan import Comparison
+from analysis.data.analysis_plan import Comparison
 from analysis.report import planned, quality
-from analysis.report.models import effect_of_condition
-from analysis.report.published import published_tests
+from analysis.paper.models import effect_of_condition
+from analysis.paper.published import published_tests
 from analysis.report.regressions import regression
 from analysis.stats import linear
 from analysis.stats.correlation import robust_pearson

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from analysis import wording
+from analysis.data.analysis_plan import Contrast, Outcome, Plan
 from analysis.data.dataset import AT_WORK, Dataset
-from analysis.data.plan import Contrast, Outcome, Plan
+from analysis.figures.conditions import estimates, estimates_height
 from analysis.page import Block, Claim, Figure, Note, Section, apa
-from analysis.papers.exclusions import turned_by_exclusions
-from analysis.report.figures.conditions import estimates, estimates_height
 from analysis.report.findings import Findings, Planned
+from analysis.report.manuscript.exclusions import turned_by_exclusions
 from analysis.report.samples import AUTOMATED
-from analysis.report.sections import robustness, wording
-from analysis.report.sections.wording import FEW_PEOPLE, groups_of, listed, tested, waiting, with_interval
+from analysis.report.sections import robustness
 from analysis.stats.groups import ALPHA
+from analysis.wording import FEW_PEOPLE, groups_of, listed, tested, waiting, with_interval
 
 _TITLE = "The answer"
 

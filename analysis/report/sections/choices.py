@@ -6,8 +6,9 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.page import Section, Table, apa
+from analysis.paper.design import absent
 from analysis.report.findings import Findings
-from analysis.report.sections.wording import capital, method
+from analysis.wording import capital, method
 from iat.design import TASKS
 
 _ASSIGNMENT = {
@@ -40,6 +41,8 @@ def _choices(data: Dataset) -> Iterator[tuple[str, str]]:
     plan = data.plan
     if plan.paper:
         yield "The paper", "Guilbeault et al. (2024), “Online images amplify gender bias”, Nature 626, 1049–1055."
+    if lacking := " ".join(absent(plan)):
+        yield "The paper's tests that are absent", lacking
     if data.fieldwork:
         yield "Plan", "The outcomes, contrasts, primary tests and exclusion rules come from the study file."
         yield "Study file", _SERVED[data.fieldwork.served]

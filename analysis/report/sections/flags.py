@@ -8,7 +8,7 @@ from analysis.data.dataset import within
 from analysis.page import Block, Note, Section, Table, apa
 from analysis.report.findings import Findings
 from analysis.report.quality import raised
-from analysis.report.sections.wording import tested
+from analysis.wording import tested
 
 
 def section(findings: Findings) -> Section:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from analysis.data.plan import Comparison, Measure, Regression
+from analysis import wording
+from analysis.data.analysis_plan import Comparison, Measure, Regression
 from analysis.page import Block, Heading, Result, Section, apa
 from analysis.report.findings import Findings
 from analysis.report.quality import iat_id
-from analysis.report.sections import wording
-from analysis.report.sections.wording import (
+from analysis.stats.groups import ALPHA
+from analysis.stats.linear import Moderation
+from analysis.wording import (
     EXPLORATORY,
     capital,
     estimate_columns,
@@ -19,8 +21,6 @@ from analysis.report.sections.wording import (
     tested,
     waiting,
 )
-from analysis.stats.groups import ALPHA
-from analysis.stats.linear import Moderation
 
 
 def sections(findings: Findings) -> Iterator[Section]:

@@ -6,13 +6,12 @@ from math import ceil
 
 import numpy as np
 
-from analysis.data.dataset import Dataset
-from analysis.data.plan import Outcome
+from analysis.data.analysis_plan import Outcome
+from analysis.data.dataset import Dataset, cell_means
+from analysis.figures.items import item_means
+from analysis.figures.marks import legend_columns
 from analysis.page import Block, Figure, Section, Table
-from analysis.report.figures.items import item_means
-from analysis.report.figures.marks import legend_columns
 from analysis.report.findings import Findings
-from analysis.report.published import cell_means
 
 _MAX_ITEMS_DRAWN = 60
 
@@ -36,7 +35,7 @@ def _blocks(data: Dataset, outcome: Outcome, name: str) -> Iterator[Block]:
     means = means.loc[means.mean(axis=1).sort_values(kind="stable").index]
     means = means[[condition for condition in plan.conditions if condition in means]]
     drawn = means.iloc[np.linspace(0, len(means) - 1, min(len(means), _MAX_ITEMS_DRAWN)).round().astype(int)]
-    what = "rating" if outcome == plan.explicit else outcome.label if outcome.minus else outcome.measure.title
+    what = outcome.label if outcome.minus else outcome.measure.title
     caption = f"Each item's mean {what}, by condition."
     thinned = f" Of the {len(means)} items, {len(drawn)} are drawn, at even steps." if len(drawn) < len(means) else ""
     height = 1.2 + 0.135 * len(drawn) + 0.2 * ceil(means.shape[1] / legend_columns(plan))

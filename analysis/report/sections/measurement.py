@@ -5,13 +5,13 @@ from math import isnan
 
 import pandas as pd
 
-from analysis.data.plan import Measure
+from analysis import wording
+from analysis.data.analysis_plan import Measure
 from analysis.page import Block, Heading, Note, Section, Table, apa
-from analysis.papers.tasks import accuracy
 from analysis.report.findings import Findings
+from analysis.report.manuscript.tasks import accuracy
 from analysis.report.quality import iat_id
-from analysis.report.sections import wording
-from analysis.report.sections.wording import capital, t_test, tested, waiting, with_interval
+from analysis.wording import capital, t_test, tested, waiting, with_interval
 from iat.design import TASKS
 
 

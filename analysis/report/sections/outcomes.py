@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from analysis.data.plan import Comparison, Measure, Outcome
+from analysis import wording
+from analysis.data.analysis_plan import Comparison, Measure, Outcome
+from analysis.figures.conditions import data_and_estimates
+from analysis.figures.marks import SMALL_GROUPS
 from analysis.page import Block, Claim, Figure, Section, Table, apa
-from analysis.report.figures.conditions import data_and_estimates
-from analysis.report.figures.marks import SMALL_GROUPS
 from analysis.report.findings import Findings, Planned
-from analysis.report.sections import wording
-from analysis.report.sections.wording import capital, listed, t_test, tested, with_interval
 from analysis.stats.groups import ALPHA
+from analysis.wording import capital, listed, t_test, tested, with_interval
 
 
 def sections(findings: Findings) -> Iterator[Section]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from analysis.data.plan import Comparison
+from analysis.data.analysis_plan import Comparison
 from analysis.page import Block, Heading, Note, Section, apa
 from analysis.report.findings import Findings
 from analysis.report.samples import samples
-from analysis.report.sections.wording import (
+from analysis.stats.groups import ALPHA
+from analysis.stats.mixed import MixedFit
+from analysis.stats.permutation import PERMUTATIONS
+from analysis.wording import (
     EXPLORATORY,
     capital,
     estimate_columns,
@@ -16,9 +19,6 @@ from analysis.report.sections.wording import (
     tested,
     waiting,
 )
-from analysis.stats.groups import ALPHA
-from analysis.stats.mixed import MixedFit
-from analysis.stats.permutation import PERMUTATIONS
 
 
 def section(findings: Findings) -> Section:

@@ -8,14 +8,14 @@ from math import isclose
 import pandas as pd
 from scipy.stats import chi2
 
+from analysis.data.analysis_plan import Demographic
 from analysis.data.dataset import Dataset, within
-from analysis.data.plan import Demographic
 from analysis.data.trials import NOT_DONE, STILL_OPEN
+from analysis.figures.flow import flow
 from analysis.page import Block, Figure, Heading, Note, Result, Section, Table, apa
-from analysis.report.figures.flow import flow
 from analysis.report.findings import Findings
-from analysis.report.sections.wording import capital, entered, f_test, tested, waiting
 from analysis.stats.groups import ALPHA
+from analysis.wording import capital, entered, f_test, tested, waiting
 
 _MOST_CONDITIONS_DRAWN, _MOST_WAVES_DRAWN = 6, 3
 
@@ -54,12 +54,9 @@ def _stages(data: Dataset, condition: str) -> Iterator[tuple[str, int]]:
         yield "Finished", len(finishers)
         yield "Excluded", len(finishers) - len(people)
     yield "Analysed", len(people)
-    if not plan.paper:
-        yield from ((f"Finished wave {n}", people[f"finished_{n}"].sum()) for n in range(2, plan.waves + 1))
-    elif plan.sortings:
-        yield "With a D score", people["d"].count()
-        if plan.follow_up:
-            yield "With a follow-up D", people["d_follow_up"].count()
+    yield from ((f"Finished wave {n}", people[f"finished_{n}"].sum()) for n in range(2, plan.waves + 1))
+    for score in (each for each in plan.sortings if plan.paper and each.step == plan.paper.iat and each.wave <= 2):
+        yield "With a D score" if score.wave == 1 else "With a follow-up D", people[score.column].count()
     for wave in (n for n in range(2, plan.waves + 1) if (data.people["open_wave"] <= n).any()):
         yield f"May still do wave {wave}", (people["open_wave"] <= wave).sum()
 

@@ -1,1 +1,1 @@
-"""Open data: an export that is fit to be published, made only of what is allowed out by name."""
+"""Open data: an export that is fit to be published, made only of what is declared public."""

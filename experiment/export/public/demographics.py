@@ -12,6 +12,7 @@ from experiment.design.measures import measures_of
 from experiment.design.paper_layout import paper_layout
 from experiment.settings import SetupError
 from experiment.spec import Study
+from experiment.spec.measure import Measure
 from experiment.spec.mistakes import undefined
 from experiment.spec.question import Grid, Question
 from experiment.steps.records import all_records
@@ -61,7 +62,8 @@ def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demo
     questions = {key: question for key, question in possible.items() if key in named | personal}
     given, everyone = _answers(study, questions)
     needed = _needed_by_primary(study)
-    found = Demographics(people=len(everyone))
+    withheld = dict.fromkeys(each.name for each in _primary_measures(study) if not each.is_public)
+    found = Demographics(altered=list(withheld), people=len(everyone))
     for key, question in questions.items():
         if key in needed:
             (found.altered if key in named else found.exact).append(key)
@@ -90,11 +92,15 @@ def needed_exactly(study: Study) -> list[str]:
 
 def _askable(study: Study) -> dict[str, Question]:
     asked = {key: study.questions[key] for placed in study.timelines.distinct() for key in placed.step.asks}
-    return {key: question for key, question in asked.items() if question.categories or question.grid}
+    return {
+        key: question
+        for key, question in asked.items()
+        if question.is_public and (question.categories or question.grid)
+    }
 
 
 def _personal(study: Study) -> set[str]:
-    """Stable questions, the paper's last page, and typed numbers that are asked once and are no outcome or check."""
+    """Return the stable questions, the paper's demographics, and typed numbers that are no outcome or check."""
     plan = study.analysis
     outcomes = [name for each in plan.outcomes for name in (each.measure, each.minus, each.before)]
     outcomes += [model.outcome for model in plan.models]
@@ -105,16 +111,20 @@ def _personal(study: Study) -> set[str]:
         if (question := study.questions[key]).is_personal
         and not (placed.repeat or question.is_check or f"{placed.step.id}.{question.id}" in outcomes)
     }
-    closing = layout.closing if (layout := paper_layout(study)) else None
-    return {key for key, each in study.questions.items() if each.stable} | typed | set(closing.asks if closing else ())
+    about = [question for _, question in layout.demographics] if (layout := paper_layout(study)) else []
+    return {key for key, each in study.questions.items() if each.stable or any(each is one for one in about)} | typed
 
 
 def _needed_by_primary(study: Study) -> set[str | None]:
+    return {measure.question for measure in _primary_measures(study)}
+
+
+def _primary_measures(study: Study) -> list[Measure]:
     plan = study.analysis
     tested = [outcome for outcome in plan.outcomes if any(test.outcome == outcome.id for test in plan.primary)]
     names = {name for each in tested for name in (each.measure, each.minus, each.before, *plan.covariates)}
     waves = range(1, study.wave_count + 1)
-    return {measure.question for wave in waves for name, measure in measures_of(study, wave).items() if name in names}
+    return [measure for wave in waves for name, measure in measures_of(study, wave).items() if name in names]
 
 
 def _answers(study: Study, questions: Mapping[str, Question]) -> tuple[dict[str, Given], set[str]]:

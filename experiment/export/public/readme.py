@@ -50,7 +50,7 @@ def readme(
         f"{_primary(found)} {_OTHER_RESULTS}",
         "## What was removed",
         _REMOVED,
-        "Only columns on a list of allowed ones are published. These are in the researchers' own export and not here:",
+        "Only columns that are declared public are published. These are in the researchers' own export and not here:",
         "\n".join(["| file | left out |", "| --- | --- |", *_left_out(full, public)]),
         "## Demographics",
         "\n".join(treated) or "No question was treated as demographic.",

@@ -127,21 +127,29 @@ class SortingKind(Kind[Sorting]):
         score = f"The {step.design.title}'s score{f' ({algorithm.upper()})' * (algorithm != step.kind)}"
         meaning = f"{score}; positive if faster when {step.target_a.label} shares a key with {step.attribute_a.label}."
         d = Measure(step.id, "d", meaning, f"the D score of {task}", "sorting", scale=(-2, 2), neutral=0.0)
-        yield replace(d, task=step.kind, algorithm=algorithm, pairing=step.pairing)
+        yield replace(d, task=step.kind, algorithm=algorithm, pairing=step.pairing, is_public=True)
         if least := rule_of(algorithm).min_accuracy:
             meaning = f"1 if under {least:.0%} of the answers in a scored block were correct."
             phrase = f"low accuracy (1 or 0) in {task}"
-            yield Measure(step.id, "low_accuracy", meaning, phrase, scale=(0, 1), is_auxiliary=True)
+            yield Measure(step.id, "low_accuracy", meaning, phrase, scale=(0, 1), is_auxiliary=True, is_public=True)
         if step.measures_input(study):
             meaning = "How the scored blocks were answered."
-            yield Measure(step.id, "input", meaning, f"the input method in {task}", options=INPUTS, is_auxiliary=True)
+            yield Measure(
+                step.id,
+                "input",
+                meaning,
+                f"the input method in {task}",
+                options=INPUTS,
+                is_auxiliary=True,
+                is_public=True,
+            )
 
     def measure(self, study: Study, step: Sorting, record: Record, wave: int) -> Iterable[Measured]:
         score = scores.score_of(study, record, wave, step.id)
         scored = scores.scored_blocks(record, wave, step.id) if step.measures_input(study) else []
         method = trials.input_used(record.batch, scored)
         values = {"d": score.d, "low_accuracy": score.inaccurate, "input": method}
-        return [(measure.key, values[measure.key]) for measure in self.measures(study, step)]
+        return [(measure.key, values[measure.key], 0) for measure in self.measures(study, step)]
 
     def sentences(self, voice: Voice, step: Sorting, placed: Placed) -> Iterable[str]:
         return [f"they {voice['complete/completed']} the {step.design.title}{prose.task_name(voice.study, step.id)}"]

@@ -11,7 +11,7 @@ from experiment.steps.iat.trials import BlockTrials, input_used, trials_in
 from experiment.steps.kind import order_hand
 from experiment.steps.records import Batch, PerRecord, Record
 from experiment.storage.models import IatBlock
-from experiment.storage.tidy import Column, ColumnType, Table, seconds_between, simulated_column
+from experiment.storage.tidy import Column, ColumnType, Public, Table, seconds_between, simulated_column
 
 _PAIRING = "In the scored blocks, `compatible` if target A shares a key with attribute A, or else `incompatible`."
 _BLOCK = (
@@ -40,7 +40,7 @@ def _blocks(record: Record) -> list[BlockRow]:
 
 
 def _of_each_trial(name: str, column_type: ColumnType, meaning: str) -> Column[BlockRow]:
-    return Column(name, column_type, meaning, attrgetter(f"trials.{name}"), several=True)
+    return Public(name, column_type, meaning, attrgetter(f"trials.{name}"), several=True)
 
 
 def _numbers(row: BlockRow) -> range:
@@ -48,16 +48,16 @@ def _numbers(row: BlockRow) -> range:
 
 
 def _task_column(study: Study) -> Column[Any]:
-    return Column("task", "string", "`iat`, `brief_iat` or `single_iat`.", lambda row: study.steps[row.block.step].kind)
+    return Public("task", "string", "`iat`, `brief_iat` or `single_iat`.", lambda row: study.steps[row.block.step].kind)
 
 
 def iat_trials(study: Study) -> Table[BlockRow]:
     columns: list[Column[BlockRow]] = [
-        Column("participant", "string", "The pseudonym.", lambda row: row.pseudonym),
-        Column("wave", "integer", "From 1.", lambda row: row.block.wave),
-        Column("block", "integer", _BLOCK, lambda row: row.block.number),
-        Column("trial", "integer", "From 1 within the block.", _numbers, several=True),
-        Column("pairing", "string", _PAIRING, lambda row: row.block.pairing),
+        Public("participant", "string", "The pseudonym.", lambda row: row.pseudonym),
+        Public("wave", "integer", "From 1.", lambda row: row.block.wave),
+        Public("block", "integer", _BLOCK, lambda row: row.block.number),
+        Public("trial", "integer", "From 1 within the block.", _numbers, several=True),
+        Public("pairing", "string", _PAIRING, lambda row: row.block.pairing),
         _of_each_trial("category", "string", "The stimulus's table in the study file."),
         _of_each_trial("stimulus", "string", "The word, or the picture's file name."),
         _of_each_trial("side", "string", "The correct side: `left` (E) or `right` (I)."),
@@ -65,14 +65,16 @@ def iat_trials(study: Study) -> Table[BlockRow]:
         _of_each_trial("latency_ms", "number", _LATENCY),
         _of_each_trial("error", "boolean", "The first key was wrong."),
         _of_each_trial("lost_focus", "boolean", "The window lost focus during the trial."),
-        Column("attempts", "integer", _ATTEMPTS, lambda row: row.block.attempts),
+        Public("attempts", "integer", _ATTEMPTS, lambda row: row.block.attempts),
         simulated_column(),
-        Column("step", "string", "The step's id in the study file.", lambda row: row.block.step),
+        Public("step", "string", "The step's id in the study file.", lambda row: row.block.step),
         _task_column(study),
         _of_each_trial("input", "string", "`keyboard` or `touch`; empty without an answer."),
     ]
     key = ("participant", "wave", "step", "block", "trial")
-    return Table("iat_trials", "A row for each trial of each finished block.", key, columns, PerRecord(_blocks))
+    return Table(
+        "iat_trials", "A row for each trial of each finished block.", key, columns, PerRecord(_blocks), public=True
+    )
 
 
 def iat_blocks(study: Study) -> Table[BlockRow]:
@@ -143,13 +145,13 @@ def participant_columns(study: Study) -> list[Column[Record]]:
     order = "The side where target A starts (R or L), then P if the compatible blocks come first, or else N."
     errors = "The share of errors in the scored blocks."
     return [
-        Column("d", "number", d, lambda record: score_of(study, record, 1).d),
-        Column("d_excluded", "string", "Why IAT trials gave no D.", lambda record: score_of(study, record, 1).excluded),
-        Column("d_follow_up", "number", later, lambda record: again(record).d),
-        Column("d_follow_up_excluded", "string", "Why it gave no D.", lambda record: again(record).excluded),
-        Column("iat_order", "string", order, lambda record: record.card(order_hand(str(task(record))))),
-        Column("iat_error_rate", "number", errors, lambda record: score_of(study, record, 1).error_rate),
-        Column("iat_restarts", "integer", "How often a scored block of the first wave was started again.", restarts),
-        Column("iat_pause_seconds", "number", "From the last round's answer to the start of the IAT.", pause),
+        Public("d", "number", d, lambda record: score_of(study, record, 1).d),
+        Public("d_excluded", "string", "Why IAT trials gave no D.", lambda record: score_of(study, record, 1).excluded),
+        Public("d_follow_up", "number", later, lambda record: again(record).d),
+        Public("d_follow_up_excluded", "string", "Why it gave no D.", lambda record: again(record).excluded),
+        Public("iat_order", "string", order, lambda record: record.card(order_hand(str(task(record))))),
+        Public("iat_error_rate", "number", errors, lambda record: score_of(study, record, 1).error_rate),
+        Public("iat_restarts", "integer", "How often a scored block of the first wave was started again.", restarts),
+        Public("iat_pause_seconds", "number", "From the last round's answer to the start of the IAT.", pause),
         Column("follow_up_hours", "number", "From finishing the first wave to starting that step again.", hours),
     ]

@@ -35,7 +35,7 @@ from experiment.steps.show.keys import Show
 from experiment.steps.show.picks import chance, picks_of
 from experiment.storage.models import Answer
 from experiment.storage.site import installed
-from experiment.storage.tidy import Column, Table, simulated_column
+from experiment.storage.tidy import Column, Public, Table, simulated_column
 
 _SECONDS_A_STIMULUS = 1
 
@@ -117,20 +117,20 @@ class ShowKind(Kind[Show]):
         for row in record.answers:
             if (row.wave, row.step) == (wave, step.id) and row.picked:
                 for key, (attribute, value, _) in picks.items():
-                    yield key, int(pool.by_id[row.picked].value_of(attribute) == value)
+                    yield key, int(pool.by_id[row.picked].value_of(attribute) == value), row.round
 
     def tables(self, study: Study) -> Iterable[Table[Any]]:
         columns: list[Column[_Shown]] = [
             *place_columns(),
-            Column("position", "integer", "Its place on the page, from 1, in reading order.", lambda row: row.position),
-            Column("stimulus", "string", "Its `id` in the pool's table.", lambda row: row.stimulus.id),
-            Column("picked", "boolean", "Empty on a page without a pick.", lambda row: row.picked),
+            Public("position", "integer", "Its place on the page, from 1, in reading order.", lambda row: row.position),
+            Public("stimulus", "string", "Its `id` in the pool's table.", lambda row: row.stimulus.id),
+            Public("picked", "boolean", "Empty on a page without a pick.", lambda row: row.picked),
             *map(_attribute, dict.fromkeys(name for pool in study.stimuli.values() for name in pool.attributes)),
             simulated_column(),
         ]
         meaning = "A row for each stimulus on each page that was saved."
         key = ("participant", "wave", "step", "round", "position")
-        return [Table("shown", meaning, key, columns, PerRecord(lambda record: _shown(study, record)))]
+        return [Table("shown", meaning, key, columns, PerRecord(lambda record: _shown(study, record)), public=True)]
 
     def sentences(self, voice: Voice, step: Show, placed: Placed) -> Iterable[str]:
         pool = voice.study.stimuli[step.stimuli]
@@ -188,7 +188,7 @@ def _stimuli(turn: Turn[Show]) -> list[Stimulus]:
 
 
 def _attribute(name: str) -> Column[_Shown]:
-    return Column(name, "string", "An attribute from the pool's table.", lambda row: row.stimulus.attributes.get(name))
+    return Public(name, "string", "An attribute from the pool's table.", lambda row: row.stimulus.attributes.get(name))
 
 
 def _shown(study: Study, record: Record) -> Iterator[_Shown]:

@@ -34,7 +34,6 @@ def picks_of(study: Study, step_id: str) -> dict[str, Pick]:
         keys[pair] = next(key for key in chain([plain[pair]], numbered) if key not in keys.values())
 
     def pick(attribute: str, value: str) -> Pick:
-        rows = (row for pool in pools if attribute in pool.attributes for row in pool.rows)
         measure = Measure(
             step_id,
             keys[attribute, value],
@@ -42,7 +41,8 @@ def picks_of(study: Study, step_id: str) -> dict[str, Pick]:
             f"whether the stimulus picked has the {name(attribute)} “{value}” (1 or 0)",
             "pick",
             scale=(0, 1),
-            stimuli=frozenset(row.id for row in rows if row.value_of(attribute) == value),
+            picks=(attribute, value),
+            is_public=True,
         )
         return Pick(attribute, value, measure)
 

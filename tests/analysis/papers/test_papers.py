@@ -16,8 +16,8 @@ from click.testing import CliRunner
 from scipy import stats
 
 from analysis.data.sources import load
-from analysis.papers.files import NAMES, write_papers
-from analysis.papers.record import read_record
+from analysis.report.manuscript.files import NAMES, write_papers
+from analysis.report.manuscript.record import read_record
 from analysis.power.assumptions import assume
 from analysis.report.__main__ import main
 from analysis.report.findings import analyse

@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiment.design.paper_layout import RESERVED_IDS
+from experiment.upgrade.export_1 import RESERVED_IDS
 from experiment.export.bundle import tables, write_folder, zip_chunks
 from experiment.operations.withdrawal import withdraw
 from experiment.settings import SetupError

@@ -2,17 +2,17 @@
 
 from functools import partial
 
+from analysis import wording
+from analysis.figures.marks import SMALL_GROUPS
 from analysis.page import Block, Figure, Section, apa
-from analysis.report.figures.conditions import d_by_wave
-from analysis.report.figures.marks import SMALL_GROUPS
-from analysis.report.findings import Findings
-from analysis.report.sections import wording
-from analysis.report.sections.wording import correlated, estimate_columns, t_columns, tested, waiting
+from analysis.paper.figures import d_by_wave
+from analysis.paper.findings import PaperFindings
+from analysis.wording import correlated, estimate_columns, t_columns, tested, waiting
 
 _TITLE = "The follow-up"
 
 
-def section(findings: Findings) -> Section | None:
+def section(findings: PaperFindings) -> Section | None:
     data, plan = findings.data, findings.data.plan
     if not plan.follow_up:
         return None

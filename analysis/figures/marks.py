@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
 
-from analysis.data.plan import Outcome, Plan
+from analysis.data.analysis_plan import Outcome, Plan
 from analysis.page import MARKERS, PALETTE
 
 INK, FAINT = "#1c2430", "#c3c9d1"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from analysis.data.plan import Comparison, Measure, Outcome, Plan
+from analysis.data.analysis_plan import Comparison, Measure, Outcome, Plan
 from iat.scoring import rule_of
 
 _OPENING = """\
@@ -12,8 +12,8 @@ _OPENING = """\
 #
 #     Rscript reproduce.R EXPORT_FOLDER
 #
-# It prints them as CSV. `p_holm` is the p of primary.ID in the report's results.csv. D scores and coders' results are
-# taken as exported. An adjusted test needs the package sandwich. The study's own part is at the end.
+# It prints them as CSV. `p_holm` is the p of primary.ID in the report's results.csv. The measures of each person and
+# round are taken as exported. An adjusted test needs the package sandwich. The study's part is at the end.
 {simulated}
 export <- "export" # the folder, if none is given on the command line
 """
@@ -31,7 +31,7 @@ def script(plan: Plan, *, simulated: bool) -> str:
     tests = ",\n".join(f"  {_text(each.id)} = or_empty({_test(plan, each)})" for each in plan.primary)
     parts = [
         opening,
-        files("analysis.papers").joinpath("reading.R").read_text(encoding="utf-8"),
+        files("analysis.report.manuscript").joinpath("reading.R").read_text(encoding="utf-8"),
         "# ---- This study. ----\n",
         'analysed <- finished(1) & people$excluded == "0"',
         *(f"analysed[which({rule})] <- FALSE" for rule in _rules(plan)),
@@ -53,8 +53,7 @@ def _adjusts(plan: Plan) -> bool:
 
 def _rules(plan: Plan) -> Iterator[str]:
     if least := plan.min_median_round_seconds:
-        steps = (f"{_text(step)} = {_text(repeat)}" for (wave, step), repeat in plan.repeats.items() if wave == 1)
-        yield f"{'median_rating_seconds()' if plan.paper else f'median_round_seconds({_vector(steps)})'} < {least!r}"
+        yield f"median_round_seconds() < {least!r}"
     if plan.max_failed_checks is not None:
         yield f"as.numeric(people$failed_checks) > {plan.max_failed_checks}"
     yield from (f"flagged({_text(flag)})" for flag in plan.excluding_flags)
@@ -74,24 +73,20 @@ def _test(plan: Plan, comparison: Comparison) -> str:
 def _outcome(plan: Plan, outcome: Outcome) -> str:
     measure, other = outcome.measure, outcome.minus
     if outcome.absolute and outcome.rounds:
-        rounds = _by_round(plan, measure)
+        rounds = _by_round(measure)
         if other:
-            rounds = f"minus({rounds}, {(_by_round if other.rounds == outcome.rounds else _by_person)(plan, other)})"
+            less = _by_round(other) if other.rounds == outcome.rounds else _by_person(plan, other)
+            rounds = f"minus({rounds}, {less})"
         return f"over_rounds({rounds}, abs)"
     value = " - ".join(_by_person(plan, each) for each in (measure, other) if each)
     return f"abs({value})" if outcome.absolute else value
 
 
 def _by_person(plan: Plan, measure: Measure) -> str:
-    if measure.rounds:
-        return f"over_rounds({_by_round(plan, measure)})"
-    # Exports of every release have the paper's measures in participants.csv, as they were given.
-    column = measure.column if measure.source == "sorting" else measure.key
-    listed = plan.paper and not measure.is_auxiliary
-    cells = f"people[[{_text(column)}]]" if listed else f"measure({_text(measure.name)}, {measure.wave})"
+    cells = f"measure({_text(measure.name)}, {measure.wave})"
     if measure.options:
         return f"category({cells}, {_texts(measure.options)})"
-    value = f"{_as_number(measure) if plan.paper else 'as.numeric'}({cells})"
+    value = f"as.numeric({cells})"
     if measure.source == "sorting" and plan.max_iat_error_rate:
         rule = rule_of(measure.algorithm)
         within = f"from_ms = {rule.floor_ms:g}, to_ms = {rule.ceiling_ms:g}, lead_in = {rule.lead_in}"
@@ -100,22 +95,8 @@ def _by_person(plan: Plan, measure: Measure) -> str:
     return value
 
 
-def _by_round(plan: Plan, measure: Measure) -> str:
-    step, key = _text(measure.step), _text(measure.key)
-    if plan.paper:
-        return f"rated({key}, {_as_number(measure)})"
-    if measure.source == "pick":
-        return f"picked({step}, {measure.wave}, {_texts(sorted(measure.stimuli))})"
-    if measure.source == "coding":
-        return f"coded({step}, {key}, {measure.wave})"
-    scale = f", mean, reverse = {_texts(measure.reverse)}, ends = {sum(measure.scale):g}" * bool(measure.statements)
-    return f"answered({step}, {key}, {measure.wave}{scale})"
-
-
-def _as_number(measure: Measure) -> str:
-    if measure.source != "answer" or not measure.values:
-        return "as.numeric"
-    return f"(function(x) {_vector(map(repr, measure.values.values()))}[match(x, {_texts(measure.values)})])"
+def _by_round(measure: Measure) -> str:
+    return f"in_rounds({_text(measure.name)}, {measure.wave})"
 
 
 def _vector(entries: Iterable[str]) -> str:

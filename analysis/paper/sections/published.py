@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
-from analysis.data.plan import Outcome
+from analysis import wording
+from analysis.data.analysis_plan import Outcome
+from analysis.figures.marks import SMALL_GROUPS
 from analysis.page import Block, Figure, Heading, Note, Section, apa
-from analysis.report.figures.conditions import d_by_quartile
-from analysis.report.figures.marks import SMALL_GROUPS
-from analysis.report.findings import Findings
-from analysis.report.published import ratings_with_d
-from analysis.report.sections import wording
-from analysis.report.sections.wording import EXPLORATORY, capital, correlated, listed, related, tested, waiting
+from analysis.paper.figures import d_by_quartile
+from analysis.paper.findings import PaperFindings
+from analysis.paper.published import ratings_with_d
+from analysis.wording import EXPLORATORY, capital, correlated, listed, related, tested, waiting
 
 _FEWEST_FOR_QUARTILES = 12
 
 
-def section(findings: Findings) -> Section:
+def section(findings: PaperFindings) -> Section:
     plan = findings.data.plan
     blocks: list[Block] = []
     if plan.explicit:
@@ -27,7 +27,7 @@ def section(findings: Findings) -> Section:
     return Section("The paper's tests", blocks, EXPLORATORY)
 
 
-def _over_items(findings: Findings, outcome: Outcome) -> Iterator[Block]:
+def _over_items(findings: PaperFindings, outcome: Outcome) -> Iterator[Block]:
     rows = []
     for contrast in findings.data.plan.pairs:
         person, item = (findings.results[f"explicit_by_{unit}.{contrast.id}"] for unit in ("participant", "occupation"))
@@ -42,7 +42,7 @@ def _over_items(findings: Findings, outcome: Outcome) -> Iterator[Block]:
         yield Note(wording.BY_ITEM_CAUTION)
 
 
-def _rank_sums(findings: Findings) -> Iterator[Block]:
+def _rank_sums(findings: PaperFindings) -> Iterator[Block]:
     tests = {each: findings.results[f"implicit_ranksum.{each.id}"] for each in findings.data.plan.pairs}
     if any(map(tested, tests.values())):
         rows = [{"Contrast": each.name, "n": test.n, "W": test.statistic, "p": test.p} for each, test in tests.items()]
@@ -51,7 +51,7 @@ def _rank_sums(findings: Findings) -> Iterator[Block]:
         yield wording.results_table("rank_sum_d", caption, rows)
 
 
-def _with_ratings(findings: Findings, outcome: Outcome) -> Iterator[Block]:
+def _with_ratings(findings: PaperFindings, outcome: Outcome) -> Iterator[Block]:
     plan, results = findings.data.plan, findings.results
     if not tested(test := results["explicit_and_implicit.by_participant"]):
         yield waiting("three participants in the main conditions with both ratings and a D score")

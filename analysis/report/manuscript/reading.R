@@ -6,8 +6,11 @@ if (!file.exists(file.path(export, "participants.csv"))) {
 }
 
 # Every cell is read as text. The export puts an apostrophe before text that a spreadsheet would run.
+# An older export lacks some tables, which the report then writes into the folder `converted` beside this script.
 table_of <- function(name) {
-  rows <- read.csv(file.path(export, paste0(name, ".csv")),
+  script <- gsub("~+~", " ", sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)), fixed = TRUE)
+  paths <- file.path(c(export, file.path(dirname(c(script, ".")[1]), "converted")), paste0(name, ".csv"))
+  rows <- read.csv(c(paths[file.exists(paths)], paths)[1],
     colClasses = "character", na.strings = "", check.names = FALSE, encoding = "UTF-8"
   )
   names(rows) <- sub("^\ufeff", "", names(rows))
@@ -37,39 +40,11 @@ measure <- function(name, wave) {
 
 category <- function(cells, options) factor(cells, unique(c(options, sort(cells, method = "radix"))))
 
-rows_of <- function(table, step, wave) {
-  rows <- table_of(table)
-  rows[rows$step == step & rows$wave == wave & rows$participant %in% people$participant[finished(wave)], ]
-}
-
-# The next functions give `rounds`: a row for each participant and item, with its value.
-rounds <- function(rows, value, combine = mean) {
-  rows <- data.frame(participant = rows$participant, item = rows$item, value = as.numeric(value))
-  if (all(is.na(rows$value))) rows[0, ] else aggregate(value ~ participant + item, rows, combine)
-}
-
-answered <- function(step, question, wave, combine = sum, reverse = c(), ends = 0) {
-  rows <- rows_of("answers", step, wave)
-  rows <- rows[rows$question == question, ]
-  rows <- rows[rows$attempt == ave(rows$attempt, rows$participant, rows$round, FUN = function(x) rev(sort(x))[1]), ]
-  value <- as.numeric(rows$value)
-  rounds(rows, ifelse(rows$statement %in% reverse, ends - value, value), combine)
-}
-
-picked <- function(step, wave, stimuli) {
-  rows <- rows_of("shown", step, wave)
-  rows <- rows[rows$picked %in% "1", ]
-  rounds(rows, rows$stimulus %in% stimuli)
-}
-
-coded <- function(step, column, wave) {
-  rows <- rows_of("uploads", step, wave)
-  rounds(rows, rows[[column]])
-}
-
-rated <- function(column, as_number = as.numeric) {
-  rows <- table_of("ratings")
-  rounds(rows, as_number(rows[[column]]))
+# A row for each participant and item, with its value.
+in_rounds <- function(name, wave) {
+  rows <- table_of("rounds")
+  rows <- rows[rows$wave == wave & !is.na(rows[[name]]) & rows$participant %in% people$participant[finished(wave)], ]
+  data.frame(participant = rows$participant, item = rows$item, value = as.numeric(rows[[name]]))
 }
 
 over_rounds <- function(rounds, each = identity) for_each_person(rounds$participant, each(rounds$value))
@@ -95,23 +70,10 @@ error_rate <- function(step, wave, from_ms, to_ms, lead_in) {
   for_each_person(rows$participant, as.numeric(rows$error))
 }
 
-median_rating_seconds <- function() {
-  rows <- table_of("ratings")
-  searching <- ifelse(is.na(rows$upload_seconds), 0, as.numeric(rows$upload_seconds))
-  for_each_person(rows$participant, as.numeric(rows$rating_seconds) + searching, median)
-}
-
-# `repeats` names the repeat that each step is in.
-median_round_seconds <- function(repeats) {
-  page <- c("participant", "wave", "step", "round")
-  pages <- table_of("pages")[c(page, "seconds")]
-  if (file.exists(file.path(export, "uploads.csv"))) {
-    pages <- rbind(pages, setNames(table_of("uploads")[c(page, "upload_seconds")], names(pages)))
-  }
-  pages <- pages[pages$wave == 1 & pages$step %in% names(repeats), ]
-  pages$item <- paste(repeats[pages$step], pages$round)
-  timed <- rounds(pages, pages$seconds, sum)
-  for_each_person(timed$participant, timed$value, median)
+median_round_seconds <- function() {
+  rows <- table_of("rounds")
+  rows <- rows[rows$wave == 1, ]
+  for_each_person(rows$participant, as.numeric(rows$seconds), median)
 }
 
 flagged <- function(flag) vapply(strsplit(people$flags, " "), function(flags) flag %in% flags, TRUE)

@@ -2,7 +2,7 @@
 
 from analysis.data.dataset import Dataset
 from analysis.page import apa
-from analysis.papers.record import Record
+from analysis.report.manuscript.record import Record
 
 
 def deviations(data: Dataset, record: Record | None) -> list[str]:

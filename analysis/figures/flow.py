@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from analysis.data.plan import Plan
-from analysis.report.figures.marks import INK, style
+from analysis.data.analysis_plan import Plan
+from analysis.figures.marks import INK, style
 
 _HEIGHT = 0.7  # of a box, where rows are 1 apart
 

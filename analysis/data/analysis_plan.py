@@ -158,6 +158,7 @@ class Regression:
 class Demographic:
     id: str
     numeric: bool
+    measure: Measure
 
     @property
     def column(self) -> str:
@@ -176,14 +177,14 @@ class Coded:
 
 
 @dataclass(frozen=True)
-class Due:
-    """How many entries a table has for a step, from anyone in that condition who finished that wave."""
+class PaperParts:
+    """The steps and the factor that the paper's tests use."""
 
-    file: str
-    wave: int
-    condition: str
-    step: str
-    count: int
+    factor: Factor
+    repeat: str
+    rating: str
+    iat: str | None
+    searching_the_item: tuple[str, ...]  # conditions
 
 
 @dataclass(frozen=True)
@@ -194,7 +195,8 @@ class Plan:
     factors: tuple[Factor, ...]
     waves: int
     measures: tuple[Measure, ...]  # of every wave
-    repeats: Mapping[tuple[int, str], str]  # the repeat that a step is in, by wave and step
+    described: tuple[Measure, ...]  # the D scores whose trials the report describes
+    repeats: tuple[str, ...]
     outcomes: tuple[Outcome, ...]
     contrasts: tuple[Contrast, ...]
     primary: tuple[Comparison, ...]
@@ -202,7 +204,7 @@ class Plan:
     regressions: tuple[Regression, ...]
     demographics: tuple[Demographic, ...]
     coding: tuple[Coded, ...]
-    due: tuple[Due, ...]
+    scored_trials: Mapping[tuple[str, int, str], int]  # of a sorting task, by its step, wave and condition
     assignment: str
     minutes: int
     reward: float
@@ -213,14 +215,11 @@ class Plan:
     min_median_round_seconds: float | None
     max_failed_checks: int | None
     excluding_flags: tuple[str, ...]
-    # The rest is for the paper's own tests, which only a study with its design gets.
-    paper: bool
-    explicit: Outcome | None  # takes the place of the paper's strength
-    implicit: Outcome | None
-    coded: tuple[str, ...]  # conditions whose uploads are about the item, and so get labels
     baseline: str
     main: tuple[str, ...]
-    male_end: int  # 1 if the explicit outcome's scale runs from female to male, -1 if the reverse, else 0
+    paper: PaperParts | None
+    why_no_paper: str
+    male_end: int = 0  # if the analyst has named it: 1 if the rating's high end is male, and -1 if its low end is
     unplanned: frozenset[str] = frozenset()  # the ids of primary tests that were added or changed after registration
 
     @property
@@ -254,29 +253,3 @@ class Plan:
         """The factors of a factorial design, and none if fewer than two vary."""
         varying = tuple(factor for factor in self.factors if len(factor.levels) > 1)
         return varying if len(varying) > 1 else ()
-
-    @property
-    def follow_up(self) -> bool:
-        """Whether it has the paper's second IAT."""
-        return self.paper and self.waves > 1
-
-    @property
-    def pairs(self) -> tuple[Contrast, ...]:
-        """The contrasts that get the paper's tests: those between two single conditions."""
-        return tuple(each for each in self.contrasts if self.paper and len(each.conditions) == 2)
-
-    @property
-    def lead(self) -> Contrast | None:
-        """The pair that the paper's regressions report: the first between the baseline and another main condition."""
-        suitable = (
-            each for each in self.pairs if self.baseline in each.conditions and {*each.conditions} <= {*self.main}
-        )
-        return next(suitable, next(iter(self.pairs), None))
-
-    @property
-    def compares_uploads(self) -> bool:
-        """Labels can be set beside ratings only if both run from one gender through zero to the other."""
-        if not (self.lead and self.explicit and self.explicit.absolute and self.male_end):
-            return False
-        low, high = self.explicit.scale
-        return low == -high and {*self.lead.conditions} <= {*self.coded}

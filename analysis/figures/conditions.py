@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from textwrap import fill
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from analysis.data.analysis_plan import Comparison, Outcome
 from analysis.data.dataset import Dataset, within
-from analysis.data.plan import Comparison, Outcome, Plan
+from analysis.figures.marks import FAINT, INK, axis_label, margin, style
 from analysis.page import Result, apa
-from analysis.report.figures.marks import FAINT, INK, axis_label, margin, mean_with_interval, style
 
 _MAX_VECTOR_POINTS = 300
 
@@ -79,32 +78,3 @@ def _scores(axes: Axes, data: Dataset, outcome: Outcome) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.locator_params(axis="x", nbins=6)
     axes.set(ylim=(len(names) - 0.45, -0.5), xlabel=axis_label(outcome.label))
-
-
-def d_by_quartile(plan: Plan, outcome: Outcome, people: pd.DataFrame, figure: Figure) -> None:
-    axes = figure.subplots()
-    # Average ranks keep people with equal means in the same quartile.
-    quartile = ((people["explicit"].rank() - 0.5) * 4 // len(people)).astype(int)
-    for shift, condition in zip(_shifts(len(plan.main)), plan.main, strict=True):
-        scores = within(people, condition)["d"]
-        groups = [scores[quartile[scores.index] == number] for number in range(4)]
-        look = style(plan, condition) | {"label": plan.conditions[condition], "linewidth": 1}
-        mean_with_interval(axes, [number + shift for number in range(4)], groups, **look)
-    axes.set_xticks(range(4), ["1 (lowest)", "2", "3", "4 (highest)"])
-    axes.set(xlabel=f"Quartile of {outcome.label}", ylabel="Mean D")
-    figure.legend(loc="outside right upper")
-
-
-def d_by_wave(plan: Plan, returned: pd.DataFrame, figure: Figure) -> None:
-    axes = figure.subplots()
-    for shift, (condition, label) in zip(_shifts(len(plan.conditions)), plan.conditions.items(), strict=True):
-        people = within(returned, condition)
-        look = style(plan, condition) | {"label": f"{label} (n = {apa.count(len(people))})", "linewidth": 1}
-        mean_with_interval(axes, [shift / 2, 1 + shift / 2], [people["d"], people["d_follow_up"]], **look)
-    axes.set_xticks([0, 1], ["First session", "Follow-up"])
-    axes.set(xlim=(-0.4, 1.4), ylabel="Mean D")
-    figure.legend(loc="outside right upper")
-
-
-def _shifts(count: int) -> list[float]:
-    return [0.4 * (place - (count - 1) / 2) / count for place in range(count)]

@@ -1,16 +1,18 @@
 """The paper's own tests, on the study's first rated outcome. Each drops the rounds that lack its own variables."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from analysis.data.dataset import Dataset, split, within
-from analysis.data.plan import Contrast, Outcome
+from analysis.data.analysis_plan import Contrast, Outcome
+from analysis.data.dataset import cell_means, split, within
 from analysis.page import Result
-from analysis.report.planned import Named
+from analysis.paper.design import PaperData
 from analysis.stats.correlation import kendall, pearson, robust_pearson
 from analysis.stats.groups import rank_sum, signed_rank, welch
 
 
-def published_tests(data: Dataset) -> Named:
+def published_tests(data: PaperData) -> Iterator[tuple[str, Result]]:
     plan = data.plan
     if plan.explicit and plan.lead and plan.compares_uploads:
         yield from _uploads(data, plan.explicit, plan.lead)
@@ -33,12 +35,7 @@ def published_tests(data: Dataset) -> Named:
             yield f"follow_up_welch.{contrast.id}", welch(*split(data.people, "d_follow_up", contrast))
 
 
-def cell_means(rounds: pd.DataFrame, column: str) -> pd.DataFrame:
-    """The column's mean, with a row for each item and a column for each condition that has any value."""
-    return rounds.dropna(subset=column).pivot_table(values=column, index="item", columns="condition")
-
-
-def labelled_cells(data: Dataset, outcome: Outcome, contrast: Contrast) -> pd.DataFrame:
+def labelled_cells(data: PaperData, outcome: Outcome, contrast: Contrast) -> pd.DataFrame:
     """The mean label and rating of each item in each of two conditions, over the rounds that have both.
 
     The rating is turned, if need be, so that male is positive as in the labels.
@@ -49,7 +46,7 @@ def labelled_cells(data: Dataset, outcome: Outcome, contrast: Contrast) -> pd.Da
     return cells.assign(rating=cells["rating"] * data.plan.male_end, label_strength=cells["label"].abs())
 
 
-def ratings_with_d(data: Dataset, outcome: Outcome) -> tuple[pd.DataFrame, pd.DataFrame]:
+def ratings_with_d(data: PaperData, outcome: Outcome) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The main conditions' rounds that have both measures, and each participant's mean over them."""
     rounds = within(data.rounds, *data.plan.main).rename(columns={outcome.column: "explicit"})
     rounds = rounds.dropna(subset=["explicit", "d"])
@@ -57,7 +54,7 @@ def ratings_with_d(data: Dataset, outcome: Outcome) -> tuple[pd.DataFrame, pd.Da
     return rounds, people
 
 
-def _uploads(data: Dataset, outcome: Outcome, lead: Contrast) -> Named:
+def _uploads(data: PaperData, outcome: Outcome, lead: Contrast) -> Iterator[tuple[str, Result]]:
     yield f"upload_strength.{lead.id}", _over_items(cell_means(data.rounds, "label").abs(), lead)
     cells = labelled_cells(data, outcome, lead)
     yield "uploads_and_ratings.direction", pearson(cells["label"], cells["rating"])

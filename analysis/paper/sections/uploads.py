@@ -6,13 +6,14 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.data.dataset import Dataset, within
-from analysis.data.plan import Contrast, Outcome
+from analysis.data.analysis_plan import Contrast, Outcome
+from analysis.data.dataset import cell_means, within
 from analysis.page import Block, Figure, Heading, Note, Section, Table, apa
-from analysis.report.figures.items import upload_strength, uploads_and_ratings
-from analysis.report.findings import Findings
-from analysis.report.published import cell_means, labelled_cells
-from analysis.report.sections.wording import (
+from analysis.paper.design import PaperData
+from analysis.paper.figures import upload_strength, uploads_and_ratings
+from analysis.paper.findings import PaperFindings
+from analysis.paper.published import labelled_cells
+from analysis.wording import (
     EXPLORATORY,
     correlated,
     higher,
@@ -30,7 +31,7 @@ _NOT_GENDER = (
 )
 
 
-def section(findings: Findings) -> Section:
+def section(findings: PaperFindings) -> Section:
     data, plan = findings.data, findings.data.plan
     blocks: list[Block] = []
     if data.rounds["label"].notna().any():
@@ -44,7 +45,7 @@ def section(findings: Findings) -> Section:
     return Section("Uploads", blocks, EXPLORATORY)
 
 
-def _shares(data: Dataset) -> Iterator[Block]:
+def _shares(data: PaperData) -> Iterator[Block]:
     rows = []
     for condition, name in data.plan.conditions.items():
         given = within(data.rounds, condition)["label"]
@@ -60,7 +61,7 @@ def _shares(data: Dataset) -> Iterator[Block]:
     yield Table("labels", caption, frame, dict.fromkeys(_LABELS, apa.percent))
 
 
-def _compared(findings: Findings, outcome: Outcome, lead: Contrast) -> Iterator[Block]:
+def _compared(findings: PaperFindings, outcome: Outcome, lead: Contrast) -> Iterator[Block]:
     data, plan, results = findings.data, findings.data.plan, findings.results
     names = lead.labels
     strengths = cell_means(data.rounds, "label").abs().reindex(columns=list(lead.conditions)).dropna()

@@ -1,14 +1,14 @@
 """The report's section on the paper's regressions."""
 
+from analysis import wording
 from analysis.page import Block, Section
-from analysis.report.findings import Findings
-from analysis.report.sections import wording
-from analysis.report.sections.wording import EXPLORATORY, listed, t_test, tested, waiting, with_interval
+from analysis.paper.findings import PaperFindings
+from analysis.wording import EXPLORATORY, listed, t_test, tested, waiting, with_interval
 
 _TITLE = "The paper's regressions"
 
 
-def section(findings: Findings) -> Section | None:
+def section(findings: PaperFindings) -> Section | None:
     plan = findings.data.plan
     if not (plan.lead and findings.models):
         return None

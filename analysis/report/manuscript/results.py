@@ -1,19 +1,14 @@
 """The planned results as a paper states them, with their tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import isnan
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from analysis.data.dataset import split, within
 from analysis.data.live import capital, manuscript
 from analysis.page import apa
-
-if TYPE_CHECKING:  # the report calls this package
-    from analysis.report.findings import Findings, Planned
+from analysis.report.findings import Findings, Planned
 
 
 def results(findings: Findings, first_table: int) -> Iterator[manuscript.Block]:

@@ -1,24 +1,23 @@
 """Writing the files for a paper beside the report, without overwriting one that the researcher has worked on."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from analysis.data import live
-from analysis.papers.methods import methods
-from analysis.papers.record import Record
-from analysis.papers.reproduce import script
-from analysis.papers.variables import write_sav, write_table
+from analysis.report.findings import Findings
+from analysis.report.manuscript.methods import methods
+from analysis.report.manuscript.record import Record
+from analysis.report.manuscript.reproduce import script
+from analysis.report.manuscript.variables import write_sav, write_table
 
-if TYPE_CHECKING:  # the report calls this package
-    from analysis.report.findings import Findings
-
-NAMES = ("methods.docx", "methods.md", "analysis.csv", "analysis.sav", "reproduce.R")
+# For reproduce.R, if the export is too old to have them.
+_CONVERTED = ("converted/measures.csv", "converted/rounds.csv")
+NAMES = ("methods.docx", "methods.md", "analysis.csv", "analysis.sav", "reproduce.R", *_CONVERTED)
 # The SHA-256 of each of those files as it was written.
 _WRITTEN = ".papers.json"
 
@@ -30,6 +29,7 @@ def write_papers(findings: Findings, record: Record | None, out: Path) -> None:
     fresh = {name: content for name, content in new.items() if name not in kept}
     (out / _WRITTEN).write_text(json.dumps({name: _hash(content) for name, content in fresh.items()}), encoding="utf-8")
     for name, content in fresh.items():
+        (out / name).parent.mkdir(exist_ok=True)
         (out / name).write_bytes(content)
 
 
@@ -54,6 +54,9 @@ def _contents(findings: Findings, record: Record | None) -> Iterator[tuple[str, 
         yield "methods.md", live.as_markdown(draft)
         if data.plan.primary:
             yield "reproduce.R", script(data.plan, simulated=data.simulated).encode()
+            for name in _CONVERTED:
+                if (table := data.converted.get(Path(name).name)) is not None:
+                    yield name, pd.DataFrame(table.rows, columns=table.header).to_csv(index=False).encode()
 
 
 def _hash(content: bytes) -> str:

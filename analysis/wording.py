@@ -6,8 +6,8 @@ from math import isnan
 
 import pandas as pd
 
+from analysis.data.analysis_plan import Comparison, Plan
 from analysis.data.dataset import Dataset, split, within
-from analysis.data.plan import Comparison, Plan
 from analysis.page import Note, Result, Table, apa
 from analysis.stats.groups import ALPHA
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import isnan
 
+from analysis.data.analysis_plan import Measure
 from analysis.data.dataset import Dataset
 from analysis.data.live import listed
-from analysis.data.plan import Measure
 from analysis.page import apa
 from iat.design import TASKS
 

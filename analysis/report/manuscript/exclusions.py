@@ -1,16 +1,11 @@
 """The primary results that depend on the experimenter's own exclusions, for the first screen and for a paper."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import isnan
-from typing import TYPE_CHECKING
 
 from analysis.page import Result, apa
+from analysis.report.findings import Findings
 from analysis.stats.groups import ALPHA
-
-if TYPE_CHECKING:  # the report calls this package
-    from analysis.report.findings import Findings
 
 
 def turned_by_exclusions(findings: Findings) -> Iterator[str]:

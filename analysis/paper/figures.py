@@ -1,15 +1,15 @@
-"""Figures with items as the unit."""
+"""The figures of the paper's sections."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from analysis.data.analysis_plan import Contrast, Outcome, Plan
 from analysis.data.dataset import within
-from analysis.data.plan import Contrast, Outcome, Plan
-from analysis.report.figures.marks import FAINT, INK, axis_label, legend_columns, rating_label, style
+from analysis.figures.marks import FAINT, INK, axis_label, mean_with_interval, rating_label, style
+from analysis.page import apa
 from analysis.stats.groups import varies
 
 
@@ -42,21 +42,30 @@ def uploads_and_ratings(plan: Plan, outcome: Outcome, cells: pd.DataFrame, figur
     figure.legend(loc="outside upper center", ncols=2)
 
 
-def item_means(plan: Plan, outcome: Outcome, means: pd.DataFrame, figure: Figure) -> None:
-    """Plot each item's mean rating. `means` has the items in the order to draw, and a column for each condition."""
-    axes, places = figure.subplots(), np.arange(len(means))
-    axes.hlines(places, means.min(axis=1), means.max(axis=1), color=FAINT, linewidth=1, zorder=1)
-    for condition in (key for key in plan.conditions if key in means):
-        axes.scatter(means[condition], places, s=16, label=plan.conditions[condition], **style(plan, condition))
-    if outcome.scale[0] < 0 < outcome.scale[1]:
-        axes.axvline(0, color=FAINT, zorder=0)
-    axes.set_yticks(places, [_short(str(item)) for item in means.index], fontsize=8)
-    axes.set(ylim=(-0.8, len(means) - 0.2), xlabel=rating_label(outcome))
-    axes.grid(axis="y", color="#eef0f3")
-    axes.set_axisbelow(True)
-    figure.legend(loc="outside upper center", ncols=legend_columns(plan))
+def d_by_quartile(plan: Plan, outcome: Outcome, people: pd.DataFrame, figure: Figure) -> None:
+    axes = figure.subplots()
+    # Average ranks keep people with equal means in the same quartile.
+    quartile = ((people["explicit"].rank() - 0.5) * 4 // len(people)).astype(int)
+    for shift, condition in zip(_shifts(len(plan.main)), plan.main, strict=True):
+        scores = within(people, condition)["d"]
+        groups = [scores[quartile[scores.index] == number] for number in range(4)]
+        look = style(plan, condition) | {"label": plan.conditions[condition], "linewidth": 1}
+        mean_with_interval(axes, [number + shift for number in range(4)], groups, **look)
+    axes.set_xticks(range(4), ["1 (lowest)", "2", "3", "4 (highest)"])
+    axes.set(xlabel=f"Quartile of {outcome.label}", ylabel="Mean D")
+    figure.legend(loc="outside right upper")
 
 
-def _short(name: str) -> str:
-    name = re.sub(r"[\x00-\x1f]+", " ", name)  # an SVG with a control character does not open
-    return name if len(name) <= 36 else name[:35] + "…"
+def d_by_wave(plan: Plan, returned: pd.DataFrame, figure: Figure) -> None:
+    axes = figure.subplots()
+    for shift, (condition, label) in zip(_shifts(len(plan.conditions)), plan.conditions.items(), strict=True):
+        people = within(returned, condition)
+        look = style(plan, condition) | {"label": f"{label} (n = {apa.count(len(people))})", "linewidth": 1}
+        mean_with_interval(axes, [shift / 2, 1 + shift / 2], [people["d"], people["d_follow_up"]], **look)
+    axes.set_xticks([0, 1], ["First session", "Follow-up"])
+    axes.set(xlim=(-0.4, 1.4), ylabel="Mean D")
+    figure.legend(loc="outside right upper")
+
+
+def _shifts(count: int) -> list[float]:
+    return [0.4 * (place - (count - 1) / 2) / count for place in range(count)]

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.data.dataset import AT_WORK, Dataset, within
 from analysis.data.live import listed, manuscript
 from analysis.page import apa
-from analysis.papers.record import Record
+from analysis.report.manuscript.record import Record
 
 _NOT_RANDOMISED = {
     "Declined": "declined to take part",

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.data.dataset import Dataset, within
-from analysis.data.plan import Contrast, Outcome
+from analysis.data.analysis_plan import Contrast, Outcome
+from analysis.data.dataset import within
 from analysis.page import Result
-from analysis.report.published import labelled_cells
+from analysis.paper.design import PaperData
+from analysis.paper.published import labelled_cells
 from analysis.stats.regression import clustered
 
 
@@ -21,7 +22,7 @@ class Model:
     result: Result
 
 
-def fit_models(data: Dataset) -> Iterator[Model]:
+def fit_models(data: PaperData) -> Iterator[Model]:
     plan = data.plan
     if not (lead := plan.lead):
         return
@@ -42,19 +43,19 @@ def fit_models(data: Dataset) -> Iterator[Model]:
         yield Model("model.implicit_over_days", "D ~ wave + condition", "main", lead.name, result)
 
 
-def _of_ratings(data: Dataset, outcome: Outcome, lead: Contrast) -> Iterator[Model]:
+def _of_ratings(data: PaperData, outcome: Outcome, lead: Contrast) -> Iterator[Model]:
     main = within(data.rounds, *data.plan.main, *lead.conditions)
     pair = within(main, *lead.conditions)
     key, formula, term = f"model.{outcome.id}", f"{outcome.id} ~ condition + item", lead.name
     yield Model(key, formula, "main", term, effect_of_condition(main, outcome.column, lead))
-    if any(question.id == "sex" for question in data.plan.demographics):
+    if any(question.measure.question == "sex" for question in data.plan.demographics):
         result = effect_of_condition(main, outcome.column, lead, "sex")
         yield Model(f"{key}_with_sex", f"{formula} + sex", "main", term, result)
     result = effect_of_condition(pair, outcome.column, lead, "seconds")
     yield Model(f"{key}_with_time", f"{formula} + time", "pair", term, result)
 
 
-def _of_uploads(data: Dataset, outcome: Outcome, lead: Contrast) -> Iterator[Model]:
+def _of_uploads(data: PaperData, outcome: Outcome, lead: Contrast) -> Iterator[Model]:
     pair, name, term = within(data.rounds, *lead.conditions), outcome.id, lead.name
     result = effect_of_condition(pair, "label", lead, "sex")
     yield Model("model.upload_gender", "label ~ condition + sex + item", "pair", term, result)

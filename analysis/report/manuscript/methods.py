@@ -1,22 +1,17 @@
 """The Method section and the planned results, in APA style."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from importlib.metadata import version
 from math import isnan
-from typing import TYPE_CHECKING
 
 from analysis.data.live import manuscript, references
 from analysis.page import Result, apa
-from analysis.papers import deviations, tasks
-from analysis.papers.exclusions import turned_by_exclusions
-from analysis.papers.participants import participants
-from analysis.papers.record import Record, looks
-from analysis.papers.results import results
-
-if TYPE_CHECKING:  # the report calls this package
-    from analysis.report.findings import Findings
+from analysis.report.findings import Findings
+from analysis.report.manuscript import deviations, tasks
+from analysis.report.manuscript.exclusions import turned_by_exclusions
+from analysis.report.manuscript.participants import participants
+from analysis.report.manuscript.record import Record, looks
+from analysis.report.manuscript.results import results
 
 Heading = manuscript.Heading
 

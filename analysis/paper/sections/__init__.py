@@ -1,0 +1,1 @@
+"""The report's sections on the paper's tests."""

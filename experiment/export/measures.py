@@ -1,0 +1,117 @@
+"""measures.csv and rounds.csv: each measure for each participant, and for each round."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from experiment.coding.uploads import CodedUploads
+from experiment.design.measures import measures_of
+from experiment.export.uploads import coded_measures
+from experiment.spec import Study
+from experiment.spec.measure import Measure
+from experiment.steps.kinds import kind_of
+from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.storage.tidy import Column, Public, Table, simulated_column
+
+
+class _Place(NamedTuple):
+    wave: int
+    step: str = ""  # a repeat
+    round: int = 0
+    item: str | None = None
+
+
+class _Row(NamedTuple):
+    record: Record
+    page: _Place
+    values: dict[str, Any]
+
+
+def measures(study: Study, coded: CodedUploads) -> Table[_Row]:
+    repeated = {placed.step.id for placed in study.timelines if placed.rounds > 1}
+    once = {placed.step.id for placed in study.timelines if placed.rounds == 1}
+
+    def rows(record: Record) -> Iterator[_Row]:
+        for wave in (1, *(later.number for later in record.waves)):
+            yield _Row(record, _Place(wave), measured(study, record, wave, coded))
+
+    def column(measure: Measure) -> Column[_Row]:
+        in_rounds = " It is empty where it is repeated." if measure.options else " It is the mean over the rounds."
+        return _column(measure, in_rounds * (measure.step in repeated))
+
+    # Categories have no mean over rounds, so only rounds.csv has those.
+    own = (column(each) for each in _declared(study) if each.step in once or not each.options)
+    columns = [*place_columns()[:3], *own, simulated_column()]
+    meaning = "A row for each participant in each wave that they began, with a column STEP.NAME for each measure."
+    return Table("measures", meaning, ("participant", "wave"), columns, PerRecord(rows), public=True)
+
+
+def rounds(study: Study, coded: CodedUploads) -> Table[_Row]:
+    def rows(record: Record) -> Iterator[_Row]:
+        seconds: dict[_Place, float] = defaultdict(float)
+        for page in (page for page in (*record.uploads, *record.answers) if page.round):
+            if repeat := record.placed(study, page).repeat:
+                seconds[_Place(page.wave, repeat.id, page.round, page.item)] += page.seconds or 0
+        for place in seconds:
+            values = _values(study, record, place.wave, coded).get((place.step, place.round), {})
+            yield _Row(record, place, values | {"seconds": round(seconds[place], 3)})
+
+    repeated = {placed.step.id for placed in study.timelines if placed.repeat}
+    columns: list[Column[_Row]] = [
+        *place_columns(),
+        Public("seconds", "number", "The time on all its pages.", lambda row: row.values["seconds"]),
+        *(_column(each) for each in _declared(study) if each.step in repeated),
+        simulated_column(),
+    ]
+    meaning = "A row for each round with a saved page, and a column STEP.NAME for each measure. `step` is the repeat."
+    return Table("rounds", meaning, ("participant", "wave", "step", "round"), columns, PerRecord(rows), public=True)
+
+
+def measured(study: Study, record: Record, wave: int, coded: CodedUploads) -> dict[str, Any]:
+    """Return a participant's measures in a wave, by name. A number that is repeated is the mean over its rounds."""
+    steps, found = study.timelines.steps(record.participant.condition, wave), defaultdict(list)
+    for values in _values(study, record, wave, coded).values():
+        for name, value in values.items():
+            if not (isinstance(value, str) and steps[name.partition(".")[0]].rounds > 1):
+                found[name].append(value)
+    return {name: values[0] if isinstance(values[0], str) else fmean(values) for name, values in found.items()}
+
+
+def _values(study: Study, record: Record, wave: int, coded: CodedUploads) -> dict[object, dict[str, Any]]:
+    """Return the measures that have a value, by repeat and round, and then by name."""
+    if (_values, wave) not in record.memo:
+        steps = study.timelines.steps(record.participant.condition, wave)
+        found = record.memo[_values, wave] = defaultdict[object, dict[str, Any]](dict)
+        for step, key, value, number in _given(study, record, wave, coded):
+            if value is not None:
+                repeat = steps[step].repeat
+                found[repeat and repeat.id, number][f"{step}.{key}"] = value
+    values: dict[object, dict[str, Any]] = record.memo[_values, wave]
+    return values
+
+
+def _given(study: Study, record: Record, wave: int, coded: CodedUploads) -> Iterator[tuple[str, str, object, int]]:
+    """Yield the step, key, value and round of all that questions, kinds of step and coders have measured."""
+    for page, question, answer in record.final(study, wave):
+        yield page.step, question.id, question.measured(answer), page.round
+    for step, placed in study.timelines.steps(record.participant.condition, wave).items():
+        yield from ((step, *each) for each in kind_of(placed.step).measure(study, placed.step, record, wave))
+    for upload in (upload for upload in record.uploads if upload.wave == wave):
+        yield from ((upload.step, *each, upload.round) for each in coded_measures(coded, record, upload).items())
+
+
+def _declared(study: Study) -> Iterable[Measure]:
+    waves = range(1, study.wave_count + 1)
+    return {name: each for wave in waves for name, each in measures_of(study, wave).items()}.values()
+
+
+def _column(measure: Measure, remark: str = "") -> Column[_Row]:
+    return Column(
+        measure.name,
+        "string" if measure.options else "number",
+        measure.meaning + remark,
+        lambda row: row.values.get(measure.name),
+        public=measure.is_public,
+        answers=measure.name,
+    )

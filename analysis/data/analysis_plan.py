@@ -195,7 +195,6 @@ class Plan:
     factors: tuple[Factor, ...]
     waves: int
     measures: tuple[Measure, ...]  # of every wave
-    described: tuple[Measure, ...]  # the D scores whose trials the report describes
     repeats: tuple[str, ...]
     outcomes: tuple[Outcome, ...]
     contrasts: tuple[Contrast, ...]
@@ -219,6 +218,7 @@ class Plan:
     main: tuple[str, ...]
     paper: PaperParts | None
     why_no_paper: str
+    short_names: bool  # whether it has exactly the bundled shape, whose results have no step in their ids
     male_end: int = 0  # if the analyst has named it: 1 if the rating's high end is male, and -1 if its low end is
     unplanned: frozenset[str] = frozenset()  # the ids of primary tests that were added or changed after registration
 
@@ -230,6 +230,11 @@ class Plan:
     def sortings(self) -> tuple[Measure, ...]:
         """The D of each sorting step in each wave."""
         return tuple(measure for measure in self.measures if measure.source == "sorting")
+
+    @property
+    def described(self) -> tuple[Measure, ...]:
+        """The D scores whose trials the report describes. With short names, the follow-up's have no ids."""
+        return self.sortings[:1] if self.short_names else self.sortings
 
     def beside(self, sorting: Measure, key: str) -> Measure | None:
         """Another measure of the same sorting task and wave, `input` or `low_accuracy`, if the task has it."""

@@ -53,7 +53,7 @@ def paper_data(data: Dataset) -> PaperData | None:
     """Return the data in the paper's terms, pooled over any other factors. None if the study lacks its parts."""
     if not (parts := data.plan.paper):
         return None
-    level_of, plan = parts.factor.level_of, _plan(data.plan)
+    level_of, plan = parts.factor.level_of, paper_plan(data.plan)
     people = data.participants.assign(
         condition=data.participants["condition"].map(level_of),
         d=data.participants[plan.implicit.column] if plan.implicit else np.nan,
@@ -73,7 +73,8 @@ def paper_data(data: Dataset) -> PaperData | None:
     return PaperData(**{each.name: getattr(data, each.name) for each in fields(data)} | own)
 
 
-def _plan(plan: Plan) -> PaperPlan:
+def paper_plan(plan: Plan) -> PaperPlan:
+    """Return the plan of a study that has the paper's parts, in the paper's terms."""
     assert plan.paper
     parts, factor = plan.paper, plan.paper.factor
 
@@ -106,7 +107,7 @@ def absent(plan: Plan) -> Iterator[str]:
     if not plan.paper:
         yield f"None of the tests of Guilbeault et al. (2024) is run, since {plan.why_no_paper}."
         return
-    own = _plan(plan)
+    own = paper_plan(plan)
     if not own.pairs:
         yield f"There are no tests between conditions, since no contrast compares two levels of {plan.paper.factor.id}."
     if not own.explicit:

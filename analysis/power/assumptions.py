@@ -138,7 +138,7 @@ def _first_values(outcome: Outcome, plan: Plan) -> dict[str, Value]:
         own["explained"] = Value(_EXPLAINED_BY_BASELINE if baseline else 0, GUESS)
     if outcome.measure.wave > 1:
         own["missing"] = Value(_LOST_BY_A_LATER_WAVE, GUESS)
-    elif not outcome.is_d and not plan.paper:
+    elif not outcome.is_d and not plan.short_names:
         own["missing"] = Value(0, GUESS)
     return {f"{name}.{outcome.id}": value for name, value in own.items()}
 

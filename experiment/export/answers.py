@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from experiment.spec import Study
 from experiment.spec.question import Part, Question
-from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.place_columns import place_columns
+from experiment.steps.records import PerRecord, Record
 from experiment.steps.shuffles import Shuffle
 from experiment.storage.models import Answer
 from experiment.storage.tidy import Column, Public, Table, simulated_column

@@ -11,7 +11,8 @@ from experiment.export.uploads import coded_measures
 from experiment.spec import Study
 from experiment.spec.measure import Measure
 from experiment.steps.kinds import kind_of
-from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.place_columns import place_columns
+from experiment.steps.records import PerRecord, Record
 from experiment.storage.tidy import Column, Public, Table, simulated_column
 
 

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.place_columns import place_columns
+from experiment.steps.records import PerRecord, Record
 from experiment.storage.models import Answer
 from experiment.storage.tidy import Column, Public, Table, simulated_column
 

@@ -9,7 +9,8 @@ from experiment.design.paper_layout import PaperLayout, paper_layout
 from experiment.export.uploads import Row, coded_columns, upload_columns
 from experiment.spec import Study
 from experiment.spec.question import Question
-from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.place_columns import place_columns
+from experiment.steps.records import PerRecord, Record
 from experiment.storage.tidy import Column, Public, Table, question_column, simulated_column
 
 _LABEL = "The majority in the job `images` or `texts`: -1 female, 0 neutral, 1 male. Empty while unresolved."

@@ -7,7 +7,8 @@ from experiment.coding.uploads import CodedUploads
 from experiment.design.measures import measures_of_job
 from experiment.spec import Study
 from experiment.spec.measure import Measure
-from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.place_columns import place_columns
+from experiment.steps.records import PerRecord, Record
 from experiment.storage.models import Participant, Upload
 from experiment.storage.tidy import Column, Public, Table, simulated_column
 from experiment.upgrade.export_1 import has_short_names

@@ -31,7 +31,7 @@ from experiment.steps.records import Record
 from experiment.storage.database import db
 from experiment.storage.models import Upload
 from experiment.storage.store import file_store, upload_folder
-from experiment.storage.tidy import Column
+from experiment.storage.tidy import Column, Public
 
 MAX_SOURCE_CHARACTERS = 2000
 SHORT_TEXT_CHARACTERS = 20
@@ -167,7 +167,7 @@ class SearchKind(Kind[Search]):
     def participant_columns(self, study: Study) -> Iterable[Column[Record]]:
         meaning = "The id of the search that this participant used, in their first search step."
         return [
-            Column(
+            Public(
                 "search", "string", meaning, lambda record: record.card(f"search:{record.first_step(study, Search)}")
             )
         ]

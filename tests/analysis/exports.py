@@ -44,7 +44,7 @@ def invent(participants=40, seed=0, **options):
     people = rows.groupby("participant", as_index=False)[["condition", "d", "d_follow_up", "sex"]].first()
     people = people.assign(
         status="completed",
-        d_excluded="",
+        follow_up_status=np.where(people["d_follow_up"].notna(), "completed", ""),
         iat_order=rng.choice(["RP", "RN", "LP", "LN"], participants),
         iat_restarts=0,
         iat_pause_seconds=20.0,

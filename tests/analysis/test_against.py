@@ -11,10 +11,10 @@ from scipy import stats
 
 from analysis.data.live import read_plan
 from analysis.data.sources import load
-from analysis.report.manuscript.files import write_papers
-from analysis.report.manuscript.record import read_record
 from analysis.power.assumptions import AssumptionError, assume
 from analysis.report.findings import analyse
+from analysis.report.manuscript.files import write_papers
+from analysis.report.manuscript.record import read_record
 from experiment.cli import main as biaslab
 from experiment.design.changes import differences
 from experiment.design.loading import parse_study

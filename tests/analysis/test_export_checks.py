@@ -55,9 +55,18 @@ def test_any_lost_row_or_file_of_a_new_export_is_refused(lab):
     lab.visitor("bob").go_to("rating-2")
     lab.visitor("cat").go_to("upload-1")
     folder = lab.export()
-    for name in ("participants.csv", "ratings.csv", "iat_trials.csv", "labels.csv", "study.json", "plan.json"):
+    for name in (
+        "participants.csv",
+        "measures.csv",
+        "rounds.csv",
+        "uploads.csv",
+        "iat_trials.csv",
+        "labels.csv",
+        "study.json",
+        "plan.json",
+    ):
         whole = (folder / name).read_bytes()
-        if name in ("participants.csv", "ratings.csv", "iat_trials.csv"):
+        if name.endswith(".csv") and name != "labels.csv":
             pd.read_csv(folder / name)[:-1].to_csv(folder / name, index=False)
             with pytest.raises(TableError, match=f"{name} has .* that were exported"):
                 load(folder)
@@ -71,7 +80,7 @@ def test_any_lost_row_or_file_of_a_new_export_is_refused(lab):
 def test_missing_follow_up_trials_are_named(older):
     trials = pd.read_csv(older / "iat_trials.csv")
     trials.drop(trials.query("wave == 2 and block == 7").index[0]).to_csv(older / "iat_trials.csv", index=False)
-    with pytest.raises(TableError, match=r"iat_trials.csv lacks 1 of .* follow-up trials, from 1 participant"):
+    with pytest.raises(TableError, match=r"iat_trials.csv lacks 1 of .* scored trials of wave 2, from 1 participant"):
         load(older)
 
 
@@ -167,5 +176,5 @@ def test_an_export_that_a_spreadsheet_saved_again_reads_the_same(older, encoding
     ratings.round(2).to_csv(older / "ratings.csv", index=False, sep=";", decimal=",", encoding=encoding)
     study = older / "study.toml"
     study.write_text(study.read_text(), encoding="utf-8-sig", newline="\r\n")
-    assert load(older).ratings[["item", "rating"]].equals(expected[["item", "rating"]])
+    assert load(older).ratings[["item", "rating.rating"]].equals(expected[["item", "rating.rating"]])
     assert load(older).warnings == []

@@ -86,7 +86,7 @@ def test_a_table_without_trials_keeps_its_spread_of_d_and_one_without_d_is_still
     table = synthetic.study(40, items=8, rounds=5)
     table.to_csv(tmp_path / "pilot.csv", index=False)
     pilot = load(tmp_path / "pilot.csv")
-    sds = [assume(pilot.plan, {"iat_reliability": r}, {}, pilot).sd(pilot.plan.implicit) for r in (0.5, 0.9)]
+    sds = [assume(pilot.plan, {"iat_reliability": r}, {}, pilot).sd(pilot.plan.outcomes[1]) for r in (0.5, 0.9)]
     assert sds[0] == pytest.approx(sds[1])
     table.drop(columns="dscore").to_csv(tmp_path / "pilot.csv", index=False)
     assumptions = assume(pilot.plan, {}, {}, load(tmp_path / "pilot.csv"))

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from analysis.data.sources import load
-from analysis.report.manuscript.methods import methods
-from analysis.report.manuscript.record import read_record
 from analysis.power.assumptions import assume
 from analysis.report.findings import analyse
+from analysis.report.manuscript.methods import methods
+from analysis.report.manuscript.record import read_record
 from tests.analysis import exports
 from tests.analysis.reading import report_on
 from tests.studies import changed

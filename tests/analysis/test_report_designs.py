@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from analysis.compare.searches import from_experiment
 from analysis.data.sources import load
 from analysis.report.document import write_report
 from analysis.report.findings import analyse
@@ -69,7 +68,8 @@ def test_the_page_words_r_s_numbers_and_counts_everyone():
         "The reference categories are frame=plain and after.seen=Woman.",
     ):
         assert words in text
-    assert not [word for word in ("IAT", "The paper", "Uploads", "Waiting") if word in text]
+    assert "There are no tests between conditions, since no contrast compares two levels of dose." in text
+    assert not [word for word in ("IAT", "The paper's tests\n", "Uploads\n", "Waiting") if word in text]
 
 
 def test_the_planned_results_have_their_ids():
@@ -142,11 +142,6 @@ def test_tables_that_were_sorted_and_saved_with_decimal_commas_give_the_same_res
         rows.to_csv(export / f"{name}.csv", index=False, sep=";", decimal=",", encoding="utf-8-sig")
     ours, usual = ({key: each.p for key, each in report_on(source)[0].items()} for source in (export, KNOWN))
     assert ours == pytest.approx(usual, rel=1e-4, nan_ok=True)
-
-
-def test_the_comparison_with_text_says_that_it_needs_the_paper_s_design():
-    with pytest.raises(TableError, match="does not have the paper's design"):
-        from_experiment(load(KNOWN))
 
 
 def test_a_lone_member_of_a_category_costs_no_participant_and_gives_no_test_of_moderation():

@@ -14,8 +14,9 @@ from scipy import stats
 from statsmodels.formula.api import ols
 
 from analysis.data.sources import load
-from analysis.report.__main__ import main
+from analysis.paper.design import paper_data
 from analysis.paper.figures import d_by_quartile
+from analysis.report.__main__ import main
 from analysis.stats import mixed
 from experiment.cli import main as biaslab
 from experiment.design.loading import bundled_path
@@ -54,7 +55,8 @@ def with_rules(export, rules):
 def test_only_finishers_who_are_not_excluded_are_analysed(export, tmp_path):
     dropped = change(export, "image", 0, status="incomplete")
     excluded = change(export, "image", 1, excluded=1, exclusion_reason="a bot")
-    unscored = change(export, "image", 2, d=np.nan, d_excluded="too fast")
+    unscored = change(export, "image", 2, d=np.nan)
+    export.iat_trials.loc[export.iat_trials["participant"] == unscored, "latency_ms"] = 100
     change(export, "news_text", 0, iat_restarts=1)
     change(export, "news_text", 1, iat_pause_seconds=1801)
     change(export, "news_text", 2, iat_pause_seconds=1800)
@@ -79,14 +81,14 @@ def test_only_finishers_who_are_not_excluded_are_analysed(export, tmp_path):
     bounds = [results[f"lee_{side}.{STRENGTH}"].estimate for side in ("lower", "upper")]
     assert bounds == pytest.approx([means["image"].mean() - highest, means["image"].mean() - lowest])
     assert f"{excluded} | Image | by the experimenter: a bot | everything" in text
-    assert f"{unscored} | Image | too fast | D only" in text
+    assert f"{unscored} | Image | over 10% of trials under 300 ms | D only" in text
     assert "randomised, 2 (7.7%) withdrew, before or after finishing. Of the rest, 23 finished and 1 did not." in text
 
 
 def test_the_study_s_own_rules_exclude_people_and_scores(export, tmp_path):
     with_rules(export, "min_median_round_seconds = 5, max_iat_error_rate = 0.3")
     rushed = change(export, "image", 0, excluded=1)
-    careless = change(export, "image", 1, d_follow_up=0.2)
+    careless = change(export, "image", 1, d_follow_up=0.2, follow_up_status="completed")
     export.ratings.loc[export.ratings["participant"] == rushed, "upload_seconds"] = 0.5
     export.iat_trials.loc[
         (export.iat_trials["participant"] == careless) & (export.iat_trials["wave"] == 1), "error"
@@ -168,7 +170,7 @@ def test_the_report_says_how_often_the_search_was_opened(export, tmp_path):
 
 
 def test_a_quartile_of_two_people_does_not_stretch_the_axis(export, tmp_path):
-    plan, figure = load(export.write(tmp_path)).plan, Figure()
+    plan, figure = paper_data(load(export.write(tmp_path))).plan, Figure()
     d = [-0.2, 0.6] * 4 + [0.1, 0.2, 0.3, 0.4, 0.5]
     people = pd.DataFrame({"condition": ["image"] * 8 + ["control"] * 5, "explicit": [*range(8), *[3.5] * 5], "d": d})
     d_by_quartile(plan, plan.explicit, people, figure)
@@ -201,7 +203,12 @@ def test_conditions_whose_ids_differ_only_by_an_underscore_stay_apart(export, tm
 
 
 def test_the_order_effect_is_compatible_first_minus_the_rest(export, tmp_path):
-    export.participants["d"] = export.participants["d"] / 100 + export.participants["iat_order"].str.endswith("P")
+    people, trials = export.participants, export.iat_trials
+    people["d"] = people["d"] / 100 + people["iat_order"].str.endswith("P")
+    turned = trials["participant"].isin(people["participant"][people["iat_order"].str.endswith("N")])
+    trials.loc[turned, "pairing"] = trials["pairing"].replace(
+        {"compatible": "incompatible", "incompatible": "compatible"}
+    )
     assert report_on(export.write(tmp_path))[0]["iat.order_effect"].estimate == pytest.approx(1, abs=0.01)
 
 
@@ -337,7 +344,7 @@ def test_a_rehearsal_fills_every_column_that_the_report_reads(live):
         .notna()
         .all(axis=None)
     )
-    assert data.rounds[["item", "rating", "seconds", "d"]].notna().all(axis=None)
+    assert paper_data(data).rounds[["item", "rating", "seconds", "d"]].notna().all(axis=None)
     assert (len(data.rounds), data.iats["d"].scored) == (44, 2)
     assert data.iats["d"].mean_d == pytest.approx(data.people["d"].mean())
 
@@ -345,12 +352,13 @@ def test_a_rehearsal_fills_every_column_that_the_report_reads(live):
 def test_another_study_is_reported_in_its_own_terms(live):
     live("estimates", 6)
     results, text = report_on(None, draw=True)
-    means = load(None).ratings.groupby(["condition", "participant"])["rating"].mean()
+    means = load(None).ratings.groupby(["condition", "participant"])["rating.rating"].mean()
     assert results["primary.age.image_vs_control"].estimate == pytest.approx(
         means["image"].mean() - means["control"].mean()
     )
     assert results["model.age"].n == 48
     assert "Estimated age " in text
+    assert "There are no implicit tests, since the first wave has no step of the kind iat." in text
     assert not [word for word in ("IAT", "strength", "News", "follow-up") if word in text]
     assert "They are not set beside the ratings" in text
 

@@ -13,12 +13,13 @@ from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
+from analysis.data.analysis_plan import Comparison
 from analysis.data.dataset import Dataset, split, within
 from analysis.data.live import bundled_plan
-from analysis.data.analysis_plan import Comparison
-from analysis.report import planned, quality
+from analysis.paper.design import paper_data, paper_plan
 from analysis.paper.models import effect_of_condition
 from analysis.paper.published import published_tests
+from analysis.report import planned, quality
 from analysis.report.regressions import regression
 from analysis.stats import linear
 from analysis.stats.correlation import robust_pearson
@@ -29,7 +30,8 @@ from tests.analysis import factorial, synthetic
 
 STUDIES, PARTICIPANTS, DRAWS = 2_000, 600, 499
 STRENGTH_EFFECT, D_EFFECT = 0.05, 0.08
-PLAN = bundled_plan()
+BUNDLED = bundled_plan()
+PLAN = paper_plan(BUNDLED)
 STRENGTH, LEAD = PLAN.explicit.column, PLAN.lead
 # The paper's tests over items and ratings have no target: they are there to replicate it.
 AS_PUBLISHED = ("explicit_by_occupation.image_vs_news", "explicit_and_implicit.trend_by_rating")
@@ -47,7 +49,9 @@ def dataset(seed, **effects):
     rows[PLAN.explicit.measure.column] = rows["rating"]
     people = rows.groupby("participant")[["condition", "d", "d_follow_up"]].first()
     people = people.assign(finished=True, exclusion="", block=people.index // 4)
-    return Dataset(PLAN, people, rows, source="", hashes={})
+    people["demographics.sex"] = rows.groupby("participant")["sex"].first()
+    rows = rows.assign(wave=1, **{"seconds:rounds": rows["seconds"]})
+    return paper_data(Dataset(BUNDLED, people, rows, source="", hashes={}))
 
 
 def models(data):

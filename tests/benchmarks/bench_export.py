@@ -56,7 +56,7 @@ def is_whole(open_file, names, participants):
     """Everyone is there, and the tables and the pictures are of one moment."""
     with io.TextIOWrapper(open_file("participants.csv"), encoding="utf-8", newline="") as file:
         people = {row["participant"] for row in csv.DictReader(file)}
-    with io.TextIOWrapper(open_file("ratings.csv"), encoding="utf-8", newline="") as file:
+    with io.TextIOWrapper(open_file("uploads.csv"), encoding="utf-8", newline="") as file:
         ratings = [(row["participant"], row["upload_file"]) for row in csv.DictReader(file)]
     pictures = {name for name in names if name.endswith(".jpg")}
     print(f"  {len(people):,} participants, {len(ratings):,} ratings, {len(pictures):,} pictures")

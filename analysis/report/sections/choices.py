@@ -33,13 +33,13 @@ _SERVED = {
 
 
 def section(findings: Findings) -> Section:
-    frame = pd.DataFrame(_choices(findings.data), columns=["Subject", "Choice"])
+    frame = pd.DataFrame(_choices(findings), columns=["Subject", "Choice"])
     return Section("Choices made", [Table("choices", "The choices behind these numbers.", frame)])
 
 
-def _choices(data: Dataset) -> Iterator[tuple[str, str]]:
-    plan = data.plan
-    if plan.paper:
+def _choices(findings: Findings) -> Iterator[tuple[str, str]]:
+    data, plan, as_published = findings.data, findings.data.plan, findings.paper and findings.paper.results
+    if as_published:
         yield "The paper", "Guilbeault et al. (2024), “Online images amplify gender bias”, Nature 626, 1049–1055."
     if lacking := " ".join(absent(plan)):
         yield "The paper's tests that are absent", lacking
@@ -73,12 +73,12 @@ def _choices(data: Dataset) -> Iterator[tuple[str, str]]:
         yield "D score", _d_score(data)
     if plan.contrasts:
         yield "Effect size", "Hedges' g on the pooled standard deviation, with an interval from the noncentral t."
-    if plan.paper:
+    if as_published:
         yield (
             "Rank tests",
             "The normal approximation, corrected for ties and, except for the trend test, for continuity.",
         )
-    if plan.paper or any(model.outcome.rounds for model in plan.regressions):
+    if as_published or any(model.outcome.rounds for model in plan.regressions):
         yield "Regressions", "Over rounds: CR1 errors, with one degree of freedom fewer than there are clusters."
     if plan.contrasts and any(outcome.rounds for outcome in plan.outcomes):
         yield "Mixed model", "Degrees of freedom are participants minus conditions. It has no random slopes."

@@ -29,7 +29,8 @@ from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
 from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Measured, References, Reply, Texts
 from experiment.steps.page import Page, Turn
-from experiment.steps.records import PerRecord, Record, place_columns
+from experiment.steps.place_columns import place_columns
+from experiment.steps.records import PerRecord, Record
 from experiment.steps.show import draws
 from experiment.steps.show.keys import Show
 from experiment.steps.show.picks import chance, picks_of

@@ -16,11 +16,11 @@ from click.testing import CliRunner
 from scipy import stats
 
 from analysis.data.sources import load
-from analysis.report.manuscript.files import NAMES, write_papers
-from analysis.report.manuscript.record import read_record
 from analysis.power.assumptions import assume
 from analysis.report.__main__ import main
 from analysis.report.findings import analyse
+from analysis.report.manuscript.files import NAMES, write_papers
+from analysis.report.manuscript.record import read_record
 from experiment.design.loading import bundled_path, parse_study
 from experiment.design.preregistered import plan_of, unplanned_tests
 from experiment.export.looks import note_look

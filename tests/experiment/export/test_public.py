@@ -16,7 +16,7 @@ from experiment.operations.withdrawal import request_withdrawal
 from experiment.settings import SetupError
 from experiment.storage.coding_models import Coder as StoredCoder
 from experiment.storage.models import Participant, Upload
-from experiment.storage.tidy import Column
+from experiment.storage.tidy import Column, Table
 from tests.coders import Coder, link
 from tests.lab import read_csv
 from tests.server import run
@@ -111,7 +111,7 @@ def test_a_column_or_table_that_is_added_later_stays_out(lab, monkeypatch):
 
     def more(study):
         tables = [replace(table, columns=[*table.columns, added]) for table in known(study)]
-        return [*tables, replace(tables[0], name="visits")]
+        return [*tables, Table("visits", "New.", (), tables[0].columns, tables[0].rows)]
 
     monkeypatch.setattr(bundle, "tables", more)
     folder, _ = publish(lab)

@@ -105,7 +105,7 @@ def paper_plan(plan: Plan) -> PaperPlan:
 def absent(plan: Plan) -> Iterator[str]:
     """Yield a sentence for each group of the paper's tests that the study does not get, with the reason."""
     if not plan.paper:
-        yield f"None of the tests of Guilbeault et al. (2024) is run, since {plan.why_no_paper}."
+        yield f"The tests of Guilbeault et al. (2024) are not run, since {plan.why_no_paper}."
         return
     own = paper_plan(plan)
     if not own.pairs:

@@ -119,3 +119,12 @@ def _trials(people, rng):
             "simulated": 1,
         }
     )
+
+
+def as_released(folder):
+    """Take from an export what the last release did not write."""
+    summary = json.loads((folder / "export.json").read_text())
+    summary["files"].remove("rounds.csv")
+    (folder / "export.json").write_text(json.dumps(summary))
+    (folder / "rounds.csv").unlink()
+    return folder

@@ -30,7 +30,7 @@ def cut(path, lines):
     path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:lines]))
 
 
-@pytest.mark.parametrize("release", sorted(path.name for path in RELEASES.glob("[0-9]*")))
+@pytest.mark.parametrize("release", sorted(path.parent.name for path in RELEASES.glob("[0-9]*/export")))
 def test_a_whole_export_has_no_warning(release):
     data = load(RELEASES / release / "export")
     assert (data.warnings, data.fieldwork.served) == ([], None if release == "0003" else True)
@@ -107,7 +107,7 @@ def test_warnings_come_first_on_the_page_and_on_standard_error(older, tmp_path):
         assert "does not follow the study that was served, but an edited study.toml" in text
 
 
-@pytest.mark.parametrize("release", sorted(path.name for path in RELEASES.glob("[0-9]*")))
+@pytest.mark.parametrize("release", sorted(path.parent.name for path in RELEASES.glob("[0-9]*/export")))
 def test_todays_rules_and_defaults_do_not_touch_a_study_that_has_run(release, tmp_path, monkeypatch):
     monkeypatch.setattr(Study, "model_validate", lambda _: pytest.fail("the study was validated again"))
     done = CliRunner().invoke(main, [str(RELEASES / release / "export"), "--out", str(tmp_path)])

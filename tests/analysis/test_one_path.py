@@ -1,6 +1,5 @@
 """Any study goes through the same tables and the same reader, and the paper's parts are found wherever they are."""
 
-import json
 from dataclasses import replace
 
 import pandas as pd
@@ -17,6 +16,7 @@ from experiment.questions.likert import Likert
 from experiment.spec.measure import Measure
 from experiment.steps.text import TextKind
 from iat.tables import TableError
+from tests.analysis.exports import as_released
 from tests.analysis.reading import report_on
 from tests.studies import factor, write_example, write_timeline
 
@@ -41,15 +41,6 @@ def rehearse(tmp_path, monkeypatch):
         return full, public
 
     return run
-
-
-def as_released(folder):
-    """Take from an export what the last release did not write."""
-    summary = json.loads((folder / "export.json").read_text())
-    summary["files"].remove("rounds.csv")
-    (folder / "export.json").write_text(json.dumps(summary))
-    (folder / "rounds.csv").unlink()
-    return folder
 
 
 def test_the_bundled_study_with_a_check_a_scale_and_a_second_factor_keeps_the_paper_s_parts(rehearse, tmp_path):
@@ -138,7 +129,7 @@ def test_a_kind_s_own_score_is_reported_and_is_public_only_if_declared(rehearse,
     data, best = load(full), pd.read_csv(full / "answers.csv").groupby(["participant", "item"])["value"].max()
     assert (list(data.ratings["ask.best"]), data.warnings) == (list(best), [])
     assert (set(data.ratings["page.points"]), set(data.people["page.points"])) == ({10, 20, 30}, {20})
-    assert "None of the tests of Guilbeault et al. (2024) is run, since" in report_on(full)[1]
+    assert "The tests of Guilbeault et al. (2024) are not run, since" in report_on(full)[1]
     with pytest.raises(TableError, match="does not have the paper's design"):
         from_experiment(data)
 

@@ -17,6 +17,7 @@ from analysis.report.findings import analyse
 from analysis.stats import linear
 from experiment.cli import main as biaslab
 from iat.tables import TableError
+from tests.analysis.exports import as_released
 from tests.analysis.factorial import KNOWN
 from tests.analysis.reading import report_on
 from tests.studies import factor, write_example, write_timeline
@@ -244,6 +245,13 @@ def test_a_round_s_time_includes_its_pages_without_questions(rehearse, tmp_path)
     design["questions"] = {"seen": {"kind": "number", "prompt": "How many?", "min": 0, "max": 9}}
     folder = rehearse(write_timeline(tmp_path, **design, analysis={"exclusions": {"min_median_round_seconds": 20}}), 2)
     slow = pd.read_csv(folder / "participants.csv")["participant"][0]
+    pages = pd.read_csv(folder / "pages.csv").groupby(["participant", "round"], sort=False)["seconds"]
+    assert set(pages.size()) == {2}
+    assert list(pd.read_csv(folder / "rounds.csv")["seconds"]) == pytest.approx(list(pages.sum()))
+    edit(folder / "rounds.csv", lambda rows: rows.assign(seconds=19 + 2 * rows.eval(f"participant == '{slow}'")))
+    assert list(load(folder).people.index) == [slow]
+
+    as_released(folder)
     edit(folder / "pages.csv", lambda rows: rows.assign(seconds=9 + 2 * rows.eval(f"participant == '{slow}'")))
     edit(folder / "answers.csv", lambda rows: rows.assign(seconds=9 + 2 * rows.eval(f"participant == '{slow}'")))
     assert list(load(folder).people.index) == [slow]

@@ -82,7 +82,8 @@ LATER_COLUMNS = ["factor_condition", "failed_checks", "open_wave", "images_seen_
 def test_no_question_can_take_the_name_of_an_exported_column(lab):
     own = {question.id for question in lab.study.questions.values()}
     with lab.inside():
-        columns = [column.name for table in tables(lab.study)[:2] for column in table.columns]
+        wide = [table for table in tables(lab.study) if table.name in ("participants", "ratings")]
+        columns = [column.name for table in wide for column in table.columns]
     assert [name for name in columns if name not in own and not RESERVED_IDS.fullmatch(name)] == LATER_COLUMNS
 
 
@@ -229,7 +230,7 @@ def test_an_export_that_is_interrupted_leaves_the_earlier_one_whole(filled, monk
     def interrupt(_study, _record):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("experiment.export.ratings.rounds_of", interrupt)
+    monkeypatch.setattr("experiment.export.uploads.rounds_of", interrupt)
     with filled.inside(), pytest.raises(KeyboardInterrupt):
         write_folder(folder)
     assert files_in(folder) == before

@@ -13,6 +13,7 @@ from experiment.spec.measure import Measure
 from experiment.steps.kinds import kind_of
 from experiment.steps.place_columns import place_columns
 from experiment.steps.records import PerRecord, Record
+from experiment.storage.models import Answer, Upload
 from experiment.storage.tidy import Column, Public, Table, simulated_column
 
 
@@ -51,8 +52,9 @@ def measures(study: Study, coded: CodedUploads) -> Table[_Row]:
 def rounds(study: Study, coded: CodedUploads) -> Table[_Row]:
     def rows(record: Record) -> Iterator[_Row]:
         seconds: dict[_Place, float] = defaultdict(float)
-        for page in (page for page in (*record.uploads, *record.answers) if page.round):
-            if repeat := record.placed(study, page).repeat:
+        pages: list[Upload | Answer] = [*record.uploads, *record.answers]
+        for page in pages:
+            if page.round and (repeat := record.placed(study, page).repeat):
                 seconds[_Place(page.wave, repeat.id, page.round, page.item)] += page.seconds or 0
         for place in seconds:
             values = _values(study, record, place.wave, coded).get((place.step, place.round), {})

@@ -49,6 +49,7 @@ def test_a_wave_that_is_still_open_has_lost_nobody(tmp_path):
     # Each condition has lost a tenth in the first wave. Half of the rest of one condition may still come back.
     people.loc[nth < 2, ["status", "d_follow_up"]] = "incomplete", np.nan
     people.loc[(nth > 10) & (people["condition"] == "image"), ["open_wave", "d_follow_up"]] = 2, np.nan
+    people["follow_up_status"] = np.where(people["d_follow_up"].notna(), "completed", "")
     export.participants, export.iat_trials = people, exports._trials(people, np.random.default_rng(0))
     results, text = report_on(export.write(tmp_path), draw=True)
     estimates = [results[f"{key}.later.image_vs_news"].estimate for key in ("lee_lower", "lee_upper", "welch")]

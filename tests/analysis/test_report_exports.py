@@ -81,7 +81,7 @@ def test_only_finishers_who_are_not_excluded_are_analysed(export, tmp_path):
     bounds = [results[f"lee_{side}.{STRENGTH}"].estimate for side in ("lower", "upper")]
     assert bounds == pytest.approx([means["image"].mean() - highest, means["image"].mean() - lowest])
     assert f"{excluded} | Image | by the experimenter: a bot | everything" in text
-    assert f"{unscored} | Image | over 10% of trials under 300 ms | D only" in text
+    assert f"{unscored} | Image | too fast | D only" in text
     assert "randomised, 2 (7.7%) withdrew, before or after finishing. Of the rest, 23 finished and 1 did not." in text
 
 

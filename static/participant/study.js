@@ -1,13 +1,14 @@
 // Runs the participant's pages: sends each answer, and puts the reply in the place of the page.
 
 import { part, showError } from "../common/dom.js";
+import { setUpBlock } from "./block-page.js";
 import { dropDrafts, restoreDraft, saveDraft } from "./drafts.js";
 import { dismissError, revealError } from "./errors.js";
-import { setUpIat } from "./iat-page.js";
 import { setUpImage } from "./image-field.js";
 import { setUpKeyboardCheck } from "./keyboard-check.js";
 import { deliver } from "./network.js";
 import { setUpSlider } from "./slider.js";
+import { sortingTrial } from "./sorting.js";
 import { offerRetry, showStatus } from "./status.js";
 import { setUpViewing } from "./stimuli.js";
 import { wasTranslated } from "./translation.js";
@@ -50,7 +51,7 @@ function setUp() {
   if (form.querySelector(".stimuli, [data-min-seconds]")) setUpViewing(page);
   if (form.querySelector(".picker")) setUpImage(page);
   if (form.querySelector(".key-check")) setUpKeyboardCheck(page);
-  if (form.querySelector(".iat")) setUpIat(page);
+  if (form.querySelector(".iat")) setUpBlock(page, sortingTrial);
 }
 
 /** @param {HTMLFormElement} form */

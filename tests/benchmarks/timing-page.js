@@ -2,7 +2,8 @@
 
 /* global initJsPsych, jsPsychIatHtml */
 
-import { clockStep, runBlock } from "./static/participant/iat-block.js";
+import { clockStep, runBlock } from "./static/participant/block-runner.js";
+import { sortingTrial } from "./static/participant/sorting.js";
 
 const BLOCK_MS = 50;
 const PAUSE_MS = 50;
@@ -33,10 +34,11 @@ function element(className, text) {
 const tasks = {
   async biaslab(sides) {
     const [stage, cross] = [element("stage", ""), element("cross", "X")];
+    cross.hidden = true;
     document.body.append(stage, cross);
     const stimuli = sides.map((side) => element("stimulus", side));
     const trials = sides.map((side, stimulus) => ({ stimulus, side }));
-    const result = await runBlock({ stage, cross, stimuli, trials, pauseMs: PAUSE_MS });
+    const result = await runBlock(trials, sortingTrial(document.body, { pauseMs: PAUSE_MS }, stimuli));
     return result.trials.map((trial) => trial.latency_ms);
   },
 

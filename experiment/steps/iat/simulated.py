@@ -11,7 +11,7 @@ from experiment.steps.kind import Actor
 
 IMAGE_IAT_MS = 20
 ERROR_RATE = 0.07
-# As in static/participant/iat-block.js.
+# As in static/participant/sorting.js.
 _FEEDBACK_MS, _REMINDER_MS = 150, 500
 
 

@@ -1,9 +1,9 @@
-// The page around one block of a sorting task: its instructions, recording the start, and saving the result.
+// The page around one block of any timed task: its instructions, recording the start, and saving the result.
 
 import { part } from "../common/dom.js";
 import { saveDraft } from "./drafts.js";
-import { clockStep, runBlock } from "./iat-block.js";
-import { claimTaps, isTap } from "./iat-presses.js";
+import { clockStep, runBlock } from "./block-runner.js";
+import { claimTaps, isTap } from "./block-presses.js";
 import { claimTyping, isComposing, isTouchOnly } from "../common/keys.js";
 import { loadPicture } from "./network.js";
 import { offerRetry, showStatus } from "./status.js";
@@ -13,15 +13,15 @@ const RIGHT_TO_LEFT_LETTER = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 // How much of the window the space bar scrolls by.
 const PAGE_SHARE = 0.8;
 
-/**
- * @typedef {{ word?: string, attribute?: boolean, picture?: string }} Stimulus
- * @typedef {{ pauseMs: number, deadlineMs?: number, stimuli: Stimulus[], trials: import("./iat-block.js").Trial[] }} Plan
- */
+/** @typedef {{ word?: string, attribute?: boolean, picture?: string }} Stimulus */
 
-/** @param {import("./study.js").Page} page */
-export async function setUpIat({ form, signal, send, submit }) {
+/**
+ * @param {import("./study.js").Page} page
+ * @param {(task: HTMLElement, plan: any, stimuli: HTMLElement[]) => import("./block-runner.js").RunTrial<any>} trialOf
+ */
+export async function setUpBlock({ form, signal, send, submit }, trialOf) {
   claimTyping(signal);
-  const task = part(form, ".iat", HTMLElement);
+  const task = part(form, ".timed", HTMLElement);
   const areas = "touch" in task.dataset ? setUpTouch(task, signal) : undefined;
   const result = part(form, "[name=result]", HTMLInputElement);
   if (result.value) {
@@ -30,7 +30,7 @@ export async function setUpIat({ form, signal, send, submit }) {
     submit();
     return;
   }
-  /** @type {Plan} */
+  /** @type {{ stimuli: Stimulus[], trials: unknown[] }} */
   const plan = JSON.parse(task.dataset.plan ?? "");
   const stimuli = await buildAll(plan.stimuli, task.dataset.pictureName ?? "");
   const step = clockStep();
@@ -57,12 +57,7 @@ export async function setUpIat({ form, signal, send, submit }) {
 
   task.dataset.state = "running";
   window.scrollTo(0, 0);
-  const stage = part(task, ".stage", HTMLElement);
-  const cross = part(task, ".cross", HTMLElement);
-  const deadline = plan.deadlineMs
-    ? { ms: plan.deadlineMs, circle: part(task, ".circle", HTMLElement), reminder: part(task, ".reminder", HTMLElement) }
-    : undefined;
-  const timed = await runBlock({ stage, cross, stimuli, trials: plan.trials, pauseMs: plan.pauseMs, areas, deadline });
+  const timed = await runBlock(plan.trials, trialOf(task, plan, stimuli), areas);
   task.dataset.state = "saving";
   result.value = JSON.stringify({ attempt, clock_step_ms: step, ...timed });
   saveDraft(form);

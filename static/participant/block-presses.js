@@ -1,34 +1,30 @@
-// Turns the keys E and I, and taps on the two side areas, into timed presses.
+// Turns keys, and taps on the side areas, into timed presses.
 
 import { letterOf } from "../common/keys.js";
 
-/**
- * @typedef {"left" | "right"} Side
- * @typedef {{ side: Side, time: number, stamped: boolean, touched: boolean }} Press
- */
+/** @typedef {{ response: string, time: number, stamped: boolean, touched: boolean }} Press */
 
-/** @type {Record<string, Side | undefined>} */
-const SIDES = { e: "left", i: "right" };
 // How far an event's stamp may be from the clock: ahead by a coarse clock's step, or behind on a very busy page.
 const MOST_AHEAD_MS = 20;
 const MOST_BEHIND_MS = 5000;
 
 /**
  * A tap counts when the finger comes down. A mouse does not count, since it has to travel from side to side.
- * @param {HTMLElement | undefined} areas
+ * @param {Record<string, string>} keys the response of each letter
+ * @param {HTMLElement | undefined} areas each has its response as `data-side`
  * @param {AbortSignal} signal
  * @param {(press: Press) => void} handle
  */
-export function onPress(areas, signal, handle) {
+export function onPress(keys, areas, signal, handle) {
   const onKey = (/** @type {KeyboardEvent} */ event) => {
     const timing = timeOf(event);
-    const side = SIDES[letterOf(event)];
-    if (side) handle({ side, ...timing, touched: false });
+    const response = keys[letterOf(event)];
+    if (response) handle({ response, ...timing, touched: false });
   };
   const onPointer = (/** @type {PointerEvent} */ event) => {
     const timing = timeOf(event);
-    const side = /** @type {Side | undefined} */ (/** @type {HTMLElement} */ (event.target).dataset.side);
-    if (side && isTap(event)) handle({ side, ...timing, touched: true });
+    const response = /** @type {HTMLElement} */ (event.target).dataset.side;
+    if (response && isTap(event)) handle({ response, ...timing, touched: true });
   };
   window.addEventListener("keydown", onKey, { signal });
   areas?.addEventListener("pointerdown", onPointer, { signal });

@@ -16,7 +16,7 @@ from experiment.participants.integrity.pages import FIELD
 from experiment.simulation.browser import Page
 from experiment.simulation.person import Person
 from experiment.simulation.remote import HttpBrowser
-from experiment.storage.models import Answer, IatBlock, Participant, Upload
+from experiment.storage.models import Answer, Participant, TimedBlock, Upload
 
 
 class Retrying(httpx.HTTPTransport):
@@ -127,7 +127,7 @@ class Ledger:
             if row.answers:
                 answers = {f"answer_{key}": _comparable(value) for key, value in row.answers.items()}
                 yield row.participant_id, f"{row.step}-{row.round}-1", answers
-        for row in self.lab.rows(IatBlock):
+        for row in self.lab.rows(TimedBlock):
             assert row.attempts == 1
             latencies = [response[2] for response in row.responses]
             yield row.participant_id, f"iat-{row.number}-1", latencies

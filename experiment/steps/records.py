@@ -14,7 +14,7 @@ from experiment.spec.question import Question, Value
 from experiment.spec.step import Step
 from experiment.spec.timeline import Placed
 from experiment.storage.database import db
-from experiment.storage.models import Answer, IatBlock, LaterWave, Participant, Upload
+from experiment.storage.models import Answer, LaterWave, Participant, TimedBlock, Upload
 from experiment.storage.tidy import Column, Row
 
 Given = tuple[Answer, Question, Value]
@@ -26,7 +26,7 @@ _BATCH = 25
 class Batch:
     """The participants who were read together, with a cache of what is quicker to work out for all of them at once."""
 
-    blocks: list[IatBlock] = field(default_factory=list)
+    blocks: list[TimedBlock] = field(default_factory=list)
     memo: dict[object, Any] = field(default_factory=dict)
 
 
@@ -38,7 +38,7 @@ class Record:
     waves: list[LaterWave] = field(default_factory=list)
     uploads: list[Upload] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
-    blocks: list[IatBlock] = field(default_factory=list)
+    blocks: list[TimedBlock] = field(default_factory=list)
     memo: dict[object, Any] = field(default_factory=dict)
     batch: Batch = field(default_factory=Batch)
 
@@ -165,7 +165,7 @@ def _records_of(participants: Sequence[Participant], *, with_blocks: bool, with_
         load("uploads", Upload, Upload.wave, Upload.saved_at, Upload.round, Upload.step)
         load("answers", Answer, Answer.wave, Answer.saved_at, Answer.round, Answer.step, Answer.attempt)
     if with_blocks:
-        batch.blocks = load("blocks", IatBlock, IatBlock.wave, IatBlock.step, IatBlock.number)
+        batch.blocks = load("blocks", TimedBlock, TimedBlock.wave, TimedBlock.step, TimedBlock.number)
     return list(records.values())
 
 

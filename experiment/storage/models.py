@@ -181,18 +181,19 @@ class Answer(Base):
     saved_at: Mapped[datetime]
 
 
-class IatBlock(Base):
-    """A block's plan and, once it is saved, its responses: a list for each trial, as in `steps.iat.blocks`."""
+class TimedBlock(Base):
+    """A block of timed trials. `plan` and, once it is saved, `responses` have an entry for each trial.
 
-    __tablename__ = "iat_block"
+    The step's kind decides what those entries are, and what `details` says of the block as a whole.
+    """
+
+    __tablename__ = "timed_block"
 
     participant_id: Mapped[Owner]
     wave: Mapped[Position]
     step: Mapped[StepId]
     number: Mapped[Position]
-    pairing: Mapped[str | None]
-    left: Mapped[list[str]]
-    right: Mapped[list[str]]
+    details: Mapped[dict[str, Any]]
     attempts: Mapped[int] = mapped_column(default=0)
     last_attempt: Mapped[str | None]
     started_at: Mapped[datetime | None]

@@ -13,7 +13,7 @@ from analysis.data.sources import load
 from analysis.report.__main__ import main
 from experiment.spec import Study
 from experiment.storage.database import writing
-from experiment.storage.models import IatBlock
+from experiment.storage.models import TimedBlock
 from iat.__main__ import main as iat
 from iat.tables import TableError
 from tests.pictures import saved
@@ -94,7 +94,7 @@ def test_the_command_writes_no_report_on_an_export_that_is_cut_short(older, tmp_
 def test_a_whole_export_of_data_with_a_gap_is_analysed_with_a_warning(lab):
     lab.visitor().go_to("finished")
     with lab.inside() as session, writing():
-        session.execute(delete(IatBlock).where(IatBlock.number == 7))
+        session.execute(delete(TimedBlock).where(TimedBlock.number == 7))
     (warning,) = load(lab.export()).warnings
     assert warning.startswith("iat_trials.csv lacks")
 

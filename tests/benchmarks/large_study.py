@@ -24,7 +24,7 @@ _COPIED_TABLES = (
     "later_wave",
     "upload",
     "answer",
-    "iat_block",
+    "timed_block",
     "sitting",
     "piece",
     "coding_item",

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from experiment.storage.models import IatBlock, Participant, Upload
+from experiment.storage.models import Participant, TimedBlock, Upload
 from tests.browser.participant import run
 from tests.pictures import saved
 from tests.studies import only
@@ -164,7 +164,7 @@ def test_a_reload_restarts_only_the_open_block(lab):
     ann.page.reload()
     expect(ann.page.get_by_text("This part was interrupted")).to_be_visible()
     ann.go_to("iat-5")
-    assert [(block.attempts, len(block.responses)) for block in lab.rows(IatBlock)[:4]] == [
+    assert [(block.attempts, len(block.responses)) for block in lab.rows(TimedBlock)[:4]] == [
         (1, 2),
         (1, 2),
         (1, 4),
@@ -186,4 +186,4 @@ def test_a_block_finished_offline_survives_closing_the_tab(lab):
     ann.page = context.new_page()
     ann.arrive().expect_step("iat-2")
     run(ann.sort())
-    assert [(block.attempts, len(block.responses)) for block in lab.rows(IatBlock)[:2]] == [(1, 2), (1, 2)]
+    assert [(block.attempts, len(block.responses)) for block in lab.rows(TimedBlock)[:2]] == [(1, 2), (1, 2)]

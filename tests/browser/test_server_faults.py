@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from experiment.storage.models import IatBlock, Upload
+from experiment.storage.models import TimedBlock, Upload
 from tests.browser.participant import run, serious_violations
 from tests.pictures import saved
 from tests.studies import only
@@ -88,7 +88,7 @@ def test_a_blocks_start_and_its_result_are_kept(serve):
         page.keyboard.press(ann.keys()[0])
     mend_and_try_again(page)
     ann.expect_step("iat-2")
-    assert (lab.rows(IatBlock)[0].attempts, len(lab.rows(IatBlock)[0].responses)) == (1, 2)
+    assert (lab.rows(TimedBlock)[0].attempts, len(lab.rows(TimedBlock)[0].responses)) == (1, 2)
 
 
 def test_a_blocks_pictures_can_be_asked_for_again(serve, tmp_path):

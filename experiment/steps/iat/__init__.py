@@ -5,45 +5,20 @@ from dataclasses import replace
 from typing import Any, ClassVar, cast
 
 from experiment.common.manuscript.blocks import Entry
-from experiment.common.manuscript.blocks import gap as gap
 from experiment.common.manuscript.phrases import capital
-from experiment.common.manuscript.phrases import counted as counted
-from experiment.common.manuscript.phrases import figure as figure
-from experiment.common.manuscript.phrases import listed as listed
-from experiment.common.manuscript.phrases import name as name
 from experiment.spec import Study
-from experiment.spec import limits as limits
 from experiment.spec.measure import Measure
-from experiment.spec.mistakes import Key as Key
 from experiment.spec.mistakes import Mistake
-from experiment.spec.mistakes import undefined as undefined
-from experiment.spec.parts import Count as Count
-from experiment.spec.parts import Id as Id
-from experiment.spec.parts import Ids as Ids
-from experiment.spec.parts import Seconds as Seconds
-from experiment.spec.parts import Section as Section
-from experiment.spec.parts import Words as Words
-from experiment.spec.step import PageStep as PageStep
-from experiment.spec.step import TextStep as TextStep
 from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
+from experiment.steps.blocks import Result, TimedKind, block_at
 from experiment.steps.evidence import Evidence
 from experiment.steps.iat import blocks, evidence, prose, scores, simulated, tables, trials
 from experiment.steps.iat.keys import INPUTS, BriefIat, Iat, SingleIat, Sorting
-from experiment.steps.kind import (
-    Actor,
-    Deal,
-    Files,
-    Form,
-    Kind,
-    Measured,
-    Reply,
-    Texts,
-    order_hand,
-)
-from experiment.steps.kind import References as References
+from experiment.steps.kind import Actor, Deal, Measured, Texts, order_hand
 from experiment.steps.page import Page, Turn
 from experiment.steps.records import Record
+from experiment.storage.models import TimedBlock
 from experiment.storage.site import installed
 from experiment.storage.tidy import Column, Table
 from iat.scoring import FAST_MS, MAX_FAST_SHARE, rule_of
@@ -51,7 +26,8 @@ from iat.scoring import FAST_MS, MAX_FAST_SHARE, rule_of
 ERROR_SHARE = 0.3
 
 
-class SortingKind(Kind[Sorting]):
+class SortingKind(TimedKind[Sorting]):
+    result = Result[blocks.SentTrial]
     template = "iat"
     needs_keyboard = True
     suits_phones = False
@@ -80,7 +56,7 @@ class SortingKind(Kind[Sorting]):
         return [Page(page.step, page.wave, part=number) for number in range(1, len(page.step.blocks) + 1)]
 
     def describe(self, step: Sorting, number: int) -> str:
-        return blocks.describe_block(step.id, number)
+        return f"IAT block {number}" if step.id == "iat" else f"{step.id}, block {number}"
 
     def seconds(self, study: Study, page: Page[Sorting]) -> float:
         return 10 + page.step.blocks[page.part - 1] * (0.8 + page.step.pause_ms / 1000)
@@ -88,11 +64,11 @@ class SortingKind(Kind[Sorting]):
     def deals(self, study: Study, page: Page[Sorting]) -> Iterable[Deal]:
         return [Deal(order_hand(page.step.id), [(page.step.design.orders, 1)], rank=2)]
 
-    def reach(self, turn: Turn[Sorting]) -> None:
-        blocks.ensure_plan(turn)
+    def plan_blocks(self, turn: Turn[Sorting]) -> Iterable[tuple[dict[str, Any], list[Any]]]:
+        return blocks.plan_blocks(turn)
 
     def view(self, turn: Turn[Sorting]) -> dict[str, Any]:
-        block = blocks.block_at(turn)
+        block = block_at(turn)
         planned, stimuli = [blocks.Planned(*trial) for trial in block.plan], blocks.stimuli_of(block)
         pictures = {name: turn.picture_url(number) for number, name in enumerate(turn.step.pictures)}
         attributes = {trial.stimulus for trial in planned if trial.category.startswith("attribute")}
@@ -112,15 +88,8 @@ class SortingKind(Kind[Sorting]):
         names = turn.step.pictures
         return installed().pictures[names[number]] if number < len(names) else None
 
-    def start(self, turn: Turn[Sorting], form: Form) -> None:
-        attempt = form.get("attempt", "")
-        if not attempt.isalnum() or len(attempt) > 64:
-            raise blocks.refusal()
-        blocks.count_attempt(turn, attempt)
-
-    def read(self, turn: Turn[Sorting], form: Form, files: Files) -> Reply:
-        result = blocks.parse_result(form.get("result", ""))
-        return Reply(store=lambda: blocks.save(turn, result))
+    def responses(self, step: Sorting, block: TimedBlock, sent: list[Any]) -> list[Any] | None:
+        return blocks.responses(step, block, sent)
 
     def measures(self, study: Study, step: Sorting) -> Iterable[Measure]:
         algorithm, task = step.algorithm(study), f"the {step.design.title}{prose.task_name(study, step.id)}"

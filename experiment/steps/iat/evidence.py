@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from experiment.spec import Study
 from experiment.steps.evidence import Evidence, in_wave
+from experiment.steps.iat.blocks import sorting_blocks
 from experiment.steps.iat.scores import score_of
 from experiment.steps.iat.trials import trials_in
 from experiment.steps.records import Record
-from experiment.storage.models import IatBlock
+from experiment.storage.models import TimedBlock
 
 # For clocks that differ, between servers and between a server and a browser.
 _SLACK_SECONDS, _SLACK_SHARE = 2, 0.05
@@ -16,7 +17,7 @@ _SLACK_SECONDS, _SLACK_SHARE = 2, 0.05
 
 def evidence_in(study: Study, record: Record) -> Iterator[Evidence]:
     tests = defaultdict(list)
-    for block in record.blocks:
+    for block in sorting_blocks(study, record.blocks):
         if block.saved_at:
             tests[block.wave, block.step].append(block)
     for (wave, step), saved in tests.items():
@@ -31,7 +32,7 @@ def evidence_in(study: Study, record: Record) -> Iterator[Evidence]:
             yield Evidence("unnatural_timing", words)
 
 
-def _seconds(record: Record, block: IatBlock) -> tuple[float, float]:
+def _seconds(record: Record, block: TimedBlock) -> tuple[float, float]:
     """The sum of its response times, and the time that it had. A block waits for the server to note its start, so a
     slow network only adds to the second."""
     assert block.saved_at

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment.spec import Study
+from experiment.steps.iat.blocks import sorting_blocks
 from experiment.steps.iat.keys import Sorting
 from experiment.steps.iat.trials import trials_in
 from experiment.steps.records import Batch, Record
-from experiment.storage.models import IatBlock
+from experiment.storage.models import TimedBlock
 from iat.scoring import FAST_MS, Trials, score
 from iat.timing import unnatural
 
@@ -30,12 +31,16 @@ class IatScore(NamedTuple):
     unnatural: bool = False
 
 
-def blocks_of(record: Record, wave: int, step_id: str | None) -> list[IatBlock]:
+def blocks_of(record: Record, wave: int, step_id: str | None) -> list[TimedBlock]:
     return [block for block in record.blocks if (block.wave, block.step) == (wave, step_id)]
 
 
-def scored_blocks(record: Record, wave: int, step_id: str | None) -> list[IatBlock]:
-    return [block for block in blocks_of(record, wave, step_id) if block.saved_at and block.pairing]
+def scored_blocks(record: Record, wave: int, step_id: str | None) -> list[TimedBlock]:
+    return [block for block in blocks_of(record, wave, step_id) if _is_scored(block)]
+
+
+def _is_scored(block: TimedBlock) -> bool:
+    return bool(block.saved_at and block.details["pairing"])
 
 
 def score_of(study: Study, record: Record, wave: int, step_id: str | None = None) -> IatScore:
@@ -47,16 +52,15 @@ def score_of(study: Study, record: Record, wave: int, step_id: str | None = None
 
 
 def _score_all(study: Study, batch: Batch) -> Iterator[tuple[tuple[int, int, str], IatScore]]:
-    by_step: dict[str, dict[tuple[int, int, str], list[IatBlock]]] = defaultdict(lambda: defaultdict(list))
-    for block in batch.blocks:
-        if block.saved_at and block.pairing:
-            by_step[block.step][block.participant_id, block.wave, block.step].append(block)
+    by_step: dict[str, dict[tuple[int, int, str], list[TimedBlock]]] = defaultdict(lambda: defaultdict(list))
+    for block in filter(_is_scored, sorting_blocks(study, batch.blocks)):
+        by_step[block.step][block.participant_id, block.wave, block.step].append(block)
     for step_id, tests in by_step.items():
         step = study.steps_like(Sorting)[step_id]
         yield from zip(tests, _score_step(study, step, batch, list(tests.values())), strict=True)
 
 
-def _score_step(study: Study, step: Sorting, batch: Batch, tests: list[list[IatBlock]]) -> Iterator[IatScore]:
+def _score_step(study: Study, step: Sorting, batch: Batch, tests: list[list[TimedBlock]]) -> Iterator[IatScore]:
     """Each test is the scored blocks of one person in one wave."""
     blocks, design = list(chain.from_iterable(tests)), step.design
     turned = [trials_in(batch, block) for block in blocks]
@@ -69,7 +73,7 @@ def _score_step(study: Study, step: Sorting, batch: Batch, tests: list[list[IatB
     trials = Trials(
         people=len(tests),
         person=np.repeat([number for number, test in enumerate(tests) for _ in test], sizes),
-        compatible=np.repeat([block.pairing == "compatible" for block in blocks], sizes),
+        compatible=np.repeat([block.details["pairing"] == "compatible" for block in blocks], sizes),
         critical=np.repeat([design.pairs[block.number] for block in blocks], sizes),
         latency=latency,
         error=column("error", bool),

@@ -1,16 +1,18 @@
 """What the export has of the sorting tasks: iat_trials.csv, iat_blocks.csv, and their columns of participants.csv."""
 
 from datetime import datetime
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from experiment.spec import Study
+from experiment.steps.iat.blocks import sorting_blocks
 from experiment.steps.iat.keys import Sorting
 from experiment.steps.iat.scores import IatScore, blocks_of, score_of, scored_blocks
 from experiment.steps.iat.trials import BlockTrials, input_used, trials_in
 from experiment.steps.kind import order_hand
 from experiment.steps.records import Batch, PerRecord, Record
-from experiment.storage.models import IatBlock
+from experiment.storage.models import TimedBlock
 from experiment.storage.tidy import Column, ColumnType, Public, Table, seconds_between, simulated_column
 
 _PAIRING = "In the scored blocks, `compatible` if target A shares a key with attribute A, or else `incompatible`."
@@ -29,14 +31,15 @@ _HANDLER_TIMED = (
 
 class BlockRow(NamedTuple):
     pseudonym: str
-    block: IatBlock
+    block: TimedBlock
     batch: Batch
     trials: BlockTrials
 
 
-def _blocks(record: Record) -> list[BlockRow]:
+def _blocks(study: Study, record: Record) -> list[BlockRow]:
     pseudonym, batch = record.participant.pseudonym, record.batch
-    return [BlockRow(pseudonym, block, batch, trials_in(batch, block)) for block in record.blocks if block.attempts]
+    started = (block for block in sorting_blocks(study, record.blocks) if block.attempts)
+    return [BlockRow(pseudonym, block, batch, trials_in(batch, block)) for block in started]
 
 
 def _of_each_trial(name: str, column_type: ColumnType, meaning: str) -> Column[BlockRow]:
@@ -57,7 +60,7 @@ def iat_trials(study: Study) -> Table[BlockRow]:
         Public("wave", "integer", "From 1.", lambda row: row.block.wave),
         Public("block", "integer", _BLOCK, lambda row: row.block.number),
         Public("trial", "integer", "From 1 within the block.", _numbers, several=True),
-        Public("pairing", "string", _PAIRING, lambda row: row.block.pairing),
+        Public("pairing", "string", _PAIRING, lambda row: row.block.details["pairing"]),
         _of_each_trial("category", "string", "The stimulus's table in the study file."),
         _of_each_trial("stimulus", "string", "The word, or the picture's file name."),
         _of_each_trial("side", "string", "The correct side: `left` (E) or `right` (I)."),
@@ -73,7 +76,12 @@ def iat_trials(study: Study) -> Table[BlockRow]:
     ]
     key = ("participant", "wave", "step", "block", "trial")
     return Table(
-        "iat_trials", "A row for each trial of each finished block.", key, columns, PerRecord(_blocks), public=True
+        "iat_trials",
+        "A row for each trial of each finished block.",
+        key,
+        columns,
+        PerRecord(partial(_blocks, study)),
+        public=True,
     )
 
 
@@ -82,7 +90,7 @@ def iat_blocks(study: Study) -> Table[BlockRow]:
         Column("participant", "string", "The pseudonym.", lambda row: row.pseudonym),
         Column("wave", "integer", "From 1.", lambda row: row.block.wave),
         Column("block", "integer", _BLOCK, lambda row: row.block.number),
-        Column("pairing", "string", _PAIRING, lambda row: row.block.pairing),
+        Column("pairing", "string", _PAIRING, lambda row: row.block.details["pairing"]),
         Column("attempts", "integer", _ATTEMPTS, lambda row: row.block.attempts),
         Column("started_at", "datetime", "The start of the first attempt.", lambda row: row.block.started_at),
         Column("saved_at", "datetime", "Empty if the block was never finished.", lambda row: row.block.saved_at),
@@ -111,7 +119,7 @@ def iat_blocks(study: Study) -> Table[BlockRow]:
         "A row for each block that was started.",
         ("participant", "wave", "step", "block"),
         columns,
-        PerRecord(_blocks),
+        PerRecord(partial(_blocks, study)),
     )
 
 

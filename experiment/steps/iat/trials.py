@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from experiment.steps.iat.blocks import Input
 from experiment.steps.records import Batch
-from experiment.storage.models import IatBlock
+from experiment.storage.models import TimedBlock
 from iat.design import Category, Side
-
-_KEYBOARD: tuple[Input, ...] = ("keyboard",)
 
 
 class BlockTrials(NamedTuple):
@@ -26,7 +24,7 @@ class BlockTrials(NamedTuple):
     error: Sequence[bool | None] = ()
 
 
-def trials_in(batch: Batch, block: IatBlock) -> BlockTrials:
+def trials_in(batch: Batch, block: TimedBlock) -> BlockTrials:
     """A block that was never finished has none."""
     key = BlockTrials, block.participant_id, block.wave, block.step, block.number
     found: BlockTrials | None = batch.memo.get(key)
@@ -35,18 +33,16 @@ def trials_in(batch: Batch, block: IatBlock) -> BlockTrials:
     return found
 
 
-def input_used(batch: Batch, blocks: Iterable[IatBlock]) -> str | None:
+def input_used(batch: Batch, blocks: Iterable[TimedBlock]) -> str | None:
     """How these blocks were answered: `keyboard`, `touch` or `mixed`."""
     used = set[Input | None]().union(*(trials_in(batch, block).input for block in blocks)) - {None}
     return "mixed" if len(used) > 1 else next(iter(used), None)
 
 
-def _turned(block: IatBlock) -> BlockTrials:
+def _turned(block: TimedBlock) -> BlockTrials:
     if not block.responses:
         return BlockTrials()
     category, stimulus, side = zip(*block.plan, strict=True)
-    first_side, first_latency, latency, lost_focus, *stored = zip(*block.responses, strict=True)
-    # Schema 0002 knew only the keyboard, and did not store it.
-    method = stored[0] if stored else _KEYBOARD * len(side)
+    first_side, first_latency, latency, lost_focus, method = zip(*block.responses, strict=True)
     error = [given and given != right for given, right in zip(first_side, side, strict=True)]
     return BlockTrials(category, stimulus, side, first_side, first_latency, latency, lost_focus, method, error)

@@ -7,7 +7,7 @@ import pytest
 
 from experiment.operations import erasing
 from experiment.settings import DATABASE_FILE
-from experiment.storage.models import Answer, Event, IatBlock, Participant, Site, Upload
+from experiment.storage.models import Answer, Event, Participant, Site, TimedBlock, Upload
 from tests.ledger import Ledger
 from tests.server import Server, wait_for
 from tests.studies import only
@@ -37,7 +37,7 @@ def test_withdrawal_deletes_one_person_and_leaves_a_count(make_lab):
 
     assert "What this study is about" in withdraw(ann).text
     (bob,) = lab.rows(Participant)
-    assert {row.participant_id for model in (Upload, Answer, IatBlock) for row in lab.rows(model)} == {bob.id}
+    assert {row.participant_id for model in (Upload, Answer, TimedBlock) for row in lab.rows(model)} == {bob.id}
     assert [bob.pseudonym in path for path in lab.stored_files()] == [True] * 3
     assert lab.table("ratings") == bobs_rows
     assert json.loads((lab.export() / "export.json").read_text())["withdrawn"] == {"only": 1}

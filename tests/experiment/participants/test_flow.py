@@ -16,7 +16,7 @@ from experiment.design.loading import bundled
 from experiment.spec.masks import mask
 from experiment.steps.iat import simulated
 from experiment.storage.database import db
-from experiment.storage.models import Answer, IatBlock, Participant, Upload
+from experiment.storage.models import Answer, Participant, TimedBlock, Upload
 from tests.pictures import saved
 from tests.studies import ROUNDS_ONLY, only
 
@@ -196,7 +196,7 @@ def test_a_block_that_does_not_match_its_plan_is_refused(lab):
     ]
     for result in ("", "[]", "{", "[" * 5000, *(json.dumps(good | {"trials": trials}) for trials in bad_trials)):
         assert (ann.post({"result": result}).status_code, ann.page.step) == (422, "iat-3-1"), result
-    assert lab.rows(IatBlock)[2].responses is None
+    assert lab.rows(TimedBlock)[2].responses is None
     assert ann.post({"result": json.dumps(good)}).status_code == 200
 
 

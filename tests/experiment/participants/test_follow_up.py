@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from experiment.storage.models import IatBlock
+from experiment.storage.models import TimedBlock
 from tests.studies import sona
 
 DEBRIEF = "What this study is about"
@@ -27,8 +27,8 @@ def test_the_second_wave_has_the_same_order_its_own_code_and_the_debrief(lab, an
     assert "cc=CODE-follow_up" in html
     assert DEBRIEF in html
 
-    first, second = ([block for block in lab.rows(IatBlock) if block.wave == wave] for wave in (1, 2))
-    assert [(block.left, block.pairing) for block in first] == [(block.left, block.pairing) for block in second]
+    first, second = ([block for block in lab.rows(TimedBlock) if block.wave == wave] for wave in (1, 2))
+    assert [block.details for block in first] == [block.details for block in second]
     assert [block.plan for block in first] != [block.plan for block in second]
     (row,) = lab.table("participants")
     assert row["follow_up_status"] == "completed"

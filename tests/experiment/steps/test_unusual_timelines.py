@@ -6,7 +6,7 @@ import pytest
 
 from experiment.design.loading import parse_study
 from experiment.spec import StudyError
-from experiment.storage.models import IatBlock, Participant
+from experiment.storage.models import Participant, TimedBlock
 from tests.experiment.participants.test_assignment import enrol_many
 from tests.experiment.recruiters.test_prolific import pasted_lists
 from tests.experiment.steps.test_timeline import TEXT, YES, ask
@@ -55,7 +55,9 @@ def test_the_iats_order_is_that_of_the_iat_whose_d_stands_beside_it(timeline):
     lab = timeline(timeline=["main"], waves=[wave("later")], steps={"later": IAT, "main": IAT})
     people = enrol_many(lab, 8)
     starts = {
-        row.participant_id: "R" if "target_a" in row.right else "L" for row in lab.rows(IatBlock) if row.number == 1
+        row.participant_id: "R" if "target_a" in row.details["right"] else "L"
+        for row in lab.rows(TimedBlock)
+        if row.number == 1
     }
     assert [row["iat_order"][0] for row in lab.table("participants")] == [starts[person.id] for person in people]
 

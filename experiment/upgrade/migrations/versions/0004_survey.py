@@ -1,4 +1,6 @@
-"""Stored orders of shuffles, who used a browser before, what a withdrawal leaves, and every study in format 2."""
+"""Stored orders of shuffles, who used a browser before, what a withdrawal leaves, every study in format 2, pictures
+that were moved, and one table for all timed blocks.
+"""
 
 from collections.abc import Iterator
 from random import Random
@@ -19,6 +21,44 @@ def upgrade() -> None:
     _store_shuffled_orders()
     _add_what_outlasts_a_withdrawal()
     _convert_studies_in_format_1()
+    _make_blocks_general()
+
+
+def _make_blocks_general() -> None:
+    """Move `iat_block` to `timed_block`, with what only a sorting task has in `details`."""
+    json = sa.JSON(none_as_null=True)
+    new = op.create_table(
+        "timed_block",
+        sa.Column("participant_id", sa.Integer(), nullable=False),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("step", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("details", json, nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("last_attempt", sa.String(), nullable=True),
+        sa.Column("started_at", sa.DateTime(), nullable=True),
+        sa.Column("saved_at", sa.DateTime(), nullable=True),
+        sa.Column("clock_step_ms", sa.Double(), nullable=True),
+        sa.Column("frame_rate", sa.Double(), nullable=True),
+        sa.Column("handler_timed_trials", sa.Integer(), nullable=True),
+        sa.Column("plan", json, nullable=False),
+        sa.Column("responses", json, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["participant_id"], ["participant.id"], name=op.f("fk_timed_block_participant_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("participant_id", "wave", "step", "number", name=op.f("pk_timed_block")),
+    )
+    details: dict[str, Any] = {"pairing": sa.String(), "left": json, "right": json}
+    types = {each.name: each.type for each in new.columns if each.name != "details"} | details
+    old = sa.table("iat_block", *(sa.column(name, types[name]) for name in types))
+    for rows in op.get_bind().execute(sa.select(old).execution_options(yield_per=500)).mappings().partitions():
+        blocks = list(map(dict, rows))
+        for block in blocks:
+            block["details"] = {key: block.pop(key) for key in details}
+            # Schema 0002 knew only the keyboard, and stored no `input` as the fifth entry of a response.
+            block["responses"] = block["responses"] and [[*each, "keyboard"][:5] for each in block["responses"]]
+        op.get_bind().execute(new.insert(), blocks)
+    op.drop_table("iat_block")
 
 
 def _add_what_outlasts_a_withdrawal() -> None:

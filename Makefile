@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 LINTERS := ruff mypy imports eslint tsc
 
-.PHONY: run check quick test demo lint $(LINTERS) bench requirements reference
+.PHONY: run check quick test test-services demo lint $(LINTERS) bench requirements reference
 
 run: .venv/installed
 	$(BIN)/biaslab serve $(ARGS)
@@ -26,6 +26,10 @@ quick: .venv/installed-dev
 test: .venv/installed-dev
 	$(BIN)/python -m tests.browser.chromium
 	$(PYTEST) -n 3 $(ARGS)
+
+# Under .ci/with-services. Four at a time, since the tests of outages wait for deadlines.
+test-services: .venv/installed-dev
+	$(PYTEST) -n 4 -m services tests/experiment $(ARGS)
 
 demo: .venv/installed
 	rm -rf demo

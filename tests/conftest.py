@@ -47,6 +47,23 @@ SLOW_PLACES = (
     "test_packaging.py",
 )
 SLOW_FIXTURES = {"browser", "reference"}
+# `make test-services` runs the tests in these places that use a database, and those that ask for shared settings.
+SERVICE_PLACES = (
+    "experiment/coding/test_coding_coders.py",
+    "experiment/coding/test_coding_files.py",
+    "experiment/coding/test_coding_labelling.py",
+    "experiment/coding/test_coding_review.py",
+    "experiment/coding/test_coding_uploads.py",
+    "experiment/export/test_export.py",
+    "experiment/lab/test_lab_backups.py",
+    "experiment/lab/test_many_studies.py",
+    "experiment/operations/",
+    "experiment/participants/test_assignment.py",
+    "experiment/participants/test_flow.py",
+    "experiment/storage/",
+    "experiment/upgrade/",
+    "experiment/web/test_console",
+)
 PLAYWRIGHT = ExitStack()
 
 settings.register_profile(
@@ -71,11 +88,14 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses among them
 def pytest_collection_modifyitems(items):
-    """Mark the slow tests by their place and their fixtures, and start the longest first."""
+    """Mark the tests by their place and their fixtures, and start the longest first."""
     for item in items:
         place = item.path.relative_to(TESTS).as_posix()
         if place.startswith(SLOW_PLACES) or SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker("slow")
+        uses_database = "fresh_settings" in item.fixturenames
+        if "make_shared_settings" in item.fixturenames or (uses_database and place.startswith(SERVICE_PLACES)):
+            item.add_marker("services")
     items.sort(key=lambda item: (not item.get_closest_marker("longest"), item.path.parent != TESTS / "browser"))
 
 

@@ -89,7 +89,7 @@ def _values(study: Study, record: Record, wave: int, coded: CodedUploads) -> dic
         for step, key, value, number in _given(study, record, wave, coded):
             if value is not None:
                 repeat = steps[step].repeat
-                found[repeat and repeat.id, number][f"{step}.{key}"] = value
+                found[repeat and repeat.id, number][f"{step}.{key}"] = int(value) if isinstance(value, bool) else value
     values: dict[object, dict[str, Any]] = record.memo[_values, wave]
     return values
 

@@ -46,7 +46,10 @@ def test_a_module_a_template_and_a_line_add_a_kind_that_reaches_the_report(tmp_p
 
     study = write_timeline(
         tmp_path,
+        timeline=["twice", "end"],
+        lists={"things": ["one", "two"]},
         steps={
+            "twice": {"kind": "repeat", "over": "things", "steps": ["oath"]},
             "oath": {"kind": "pledge", "promise": "I will take care."},
             "end": {"kind": "questions", "questions": ["fun"]},
         },

@@ -229,7 +229,7 @@ class Piece(Base):
 
 
 class Likeness(Base):
-    """Of a participant's `total` pieces of one sort in a wave, someone who finished earlier had `shared`."""
+    """Two people with nearly the same answers: an earlier finisher had `shared` of this one's `total` pieces."""
 
     __tablename__ = "likeness"
 

@@ -25,7 +25,8 @@ from experiment.spec import Study
 from experiment.spec.coding import FACES, CodingJob
 from experiment.storage.coding_models import Item, Job
 from experiment.storage.database import db
-from experiment.storage.models import Participant, Upload
+from experiment.storage.models import Answer, Participant, Upload
+from experiment.upgrade.export_1 import has_short_names
 
 # For an answer that was being committed during the last look, or by a server whose clock is behind.
 _SLACK = timedelta(minutes=5)
@@ -69,7 +70,7 @@ def _keys(job: CodingJob) -> Select[str]:
 
 
 def queue_new_uploads(job: Job, *, quickly: bool = False) -> None:
-    """Add the uploads that the job does not have yet as items. Hold the job's lock.
+    """Add new uploads to a job as items; in a study with short names, only rated ones. Hold the job's lock.
 
     `quickly` passes over what is older than the last look. That trusts the clocks, so it is only for the console's
     counts: nobody is told that there is no work without a full look.
@@ -78,8 +79,12 @@ def queue_new_uploads(job: Job, *, quickly: bool = False) -> None:
     if not study.coding[job.name].is_of_uploads:
         return
     query = _keys(study.coding[job.name]).where(~exists().where(Item.job == job.name, Item.key == _KEY))
+    if once_rated := has_short_names(study):
+        query = query.join(Answer, and_(Answer.participant_id == Upload.participant_id, Answer.round == Upload.round))
     if quickly and job.looked_at:
-        query = query.where(Upload.saved_at > job.looked_at - _SLACK)
+        since = job.looked_at - _SLACK
+        recent = select(Participant.id).where(Participant.step_since > since)
+        query = query.where(Upload.participant_id.in_(recent) if once_rated else Upload.saved_at > since)
     job.looked_at = now()
     add_items(job, dict.fromkeys(sorted(db.session.scalars(query))))
 

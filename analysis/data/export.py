@@ -183,7 +183,8 @@ def _tells_open_waves(table: Table, plan: Plan) -> bool:
 def _participants(table: Table, plan: Plan) -> pd.DataFrame:
     names = columns.names(table, "participant")
     columns.no_duplicates(table, "participant", names.to_frame(), lambda row: f"{names[row]!r} is listed twice")
-    status = columns.choices(table, "status", {key: key for key in ("completed", "incomplete", "screened_out")})
+    statuses = {key: key for key in ("completed", "incomplete", "screened_out")} | {"quota_full": "screened_out"}
+    status = columns.choices(table, "status", statuses)
     excluded = columns.flags(table, "excluded")
     # An older export has the reason as it was typed.
     typed = columns.words(table, "exclusion_reason").fillna("no reason given")

@@ -168,7 +168,7 @@ def _measures(study: Study) -> Iterator[Measure]:
         in_rounds = {
             each.step.id: each for each in reversed(list(study.timelines)) if each.wave == wave and each.repeat
         }
-        for name, declared in measures_of(study, wave).items():
+        for name, declared in (pair for pair in measures_of(study, wave).items() if not pair[1].is_text):
             column = name if wave == 1 else f"{name}.wave{wave}"
             if declared.source == "sorting" and has_short_names(study):
                 column = "d" if wave == 1 else "d_follow_up"

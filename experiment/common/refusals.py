@@ -4,6 +4,9 @@
 class BadAnswer(ValueError):
     """An answer that cannot be taken. `key` names the study's text that tells the participant why."""
 
+    # The question's own words, in the place of that text.
+    message: str | None = None
+
     def __init__(self, key: str, **values: object) -> None:
         super().__init__(key)
         self.key = key

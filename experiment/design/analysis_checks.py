@@ -22,7 +22,9 @@ def analysis_mistakes(study: Study) -> Iterator[Mistake]:
 
 def _not_a_number(study: Study, path: Key, name: str | None, wave: int) -> Iterator[Mistake]:
     measures = measures_of(study, wave)
-    if name in measures and measures[name].options:
+    if name in measures and measures[name].is_text:
+        yield Mistake(path, f"“{name}” is a text and not a number")
+    elif name in measures and measures[name].options:
         yield Mistake(path, f"“{name}” is a choice and not a number; give its question `values`")
     else:
         yield from undefined(path, [name], (each for each in measures if not measures[each].options))
@@ -48,7 +50,7 @@ def _outcomes(study: Study) -> Iterator[Mistake]:
 
 
 def _predictors(study: Study) -> Iterator[Mistake]:
-    plan, measures = study.analysis, measures_of(study, 1)
+    plan, measures = study.analysis, {name: each for name, each in measures_of(study, 1).items() if not each.is_text}
     in_rounds = {placed.step.id for placed in study.timelines if placed.wave == 1 and placed.repeat}
     for key in ("covariates", "moderators"):
         for measure in map(measures.get, getattr(plan, key)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from experiment.design.measures import measures_of
+from experiment.spec.expressions.tree import as_tree, names_in
 from experiment.spec.mistakes import Key, Mistake
 from experiment.spec.step import Order, Repeat
 from experiment.spec.study import Study
@@ -45,8 +46,11 @@ def _differs(study: Study, placed: Placed) -> bool:
     texts = [*kind_of(step).texts(study, step), *(text for key in step.asks for text in study.questions[key].texts)]
     used = {name for _, text in texts for name in placeholders_in(text)} & placed.condition.values.keys()
     whens = [step.when, *(variant["when"] for variant in step.variants)]
+    sources = (step.when, *(study.questions[key].when for key in step.asks), *step.assignments.values())
+    named = (str(name) for tree in filter(None, map(as_tree, sources)) for name in names_in(tree))
+    used |= placed.condition.facts.keys() & named
     return any(len({each.matches(when) for each in study.conditions}) > 1 for when in whens) or any(
-        len({each.values[name] for each in study.conditions}) > 1 for name in used
+        len({each.facts[name] for each in study.conditions}) > 1 for name in used
     )
 
 

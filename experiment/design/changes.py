@@ -14,9 +14,10 @@ from experiment.spec.wording import PLACEHOLDER
 # two of those would silently reverse the meaning of the data.
 _NOT_DESIGN = re.compile(
     r"""title | language | direction | contact | ethics | text\..*
-    | recruitment\.(?!recruiter$).* | searches\.\w+\.engine | waves\[\d+\]\.(minutes|reward|code|return_url)
+    | recruitment\.(?!(recruiter|link_values|bonus)$).* | steps\.\w+\.cells\[\d+\]\.limit
+    | searches\.\w+\.engine | waves\[\d+\]\.(minutes|reward|code|return_url)
     | (factors|factors\[\d+\]\.levels|analysis\.\w+)\[\d+\]\.(label|authors_name)
-    | questions\.\w+\.(prompt|stable) | steps\.\w+\.(title|text)
+    | questions\.\w+\.(prompt|stable|message) | steps\.\w+\.(title|text)
     | coding\.\w+\.(title|guidance|keys|coders|batch) | analysis\.outcomes\[\d+\]\.against""",
     re.VERBOSE,
 )

@@ -5,13 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from math import prod
 
+from experiment.design import logic_checks
 from experiment.design.analysis_checks import analysis_mistakes
+from experiment.design.branches import dead_branches
 from experiment.design.coding_checks import job_mistakes
 from experiment.design.measures import measures_in
+from experiment.design.names import Place
 from experiment.design.reach import Reach
 from experiment.spec import Study, limits
 from experiment.spec.mistakes import Key, Mistake, refuse, repeated, undefined, under
 from experiment.spec.step import Repeat, Step
+from experiment.spec.timeline import Placed
 from experiment.spec.wording import DEFAULTS, EVERYWHERE, placeholder_mistakes, placeholders_in, wording_mistakes
 from experiment.steps.kind import Texts
 from experiment.steps.kinds import kind_of
@@ -28,7 +32,7 @@ _OWN_PLACEHOLDERS = (
 
 def check(study: Study) -> None:
     """Raise StudyError with the mistakes of the first stage that has any. Each counts on the ones before it."""
-    for stage in (_sizes, _names, _extent, _timelines, _contents):
+    for stage in (_sizes, _names, _extent, _timelines, logic_checks.expression_mistakes, _contents):
         refuse(stage(study))
 
 
@@ -57,6 +61,7 @@ def _names(study: Study) -> Iterator[Mistake]:
             if key in _OWN_PLACEHOLDERS:
                 yield Mistake(path, f"{{{key}}} has a meaning of its own; choose another name")
             values.append(key)
+    yield from logic_checks.value_mistakes(study, EVERYWHERE | {"bonus"})
     for key in study.steps.keys() & _OWN_PAGES:
         yield Mistake(("steps", key), "biaslab adds a page of that name itself; choose another id")
     yield from undefined(("timeline",), study.timeline, study.steps)
@@ -69,10 +74,12 @@ def _names(study: Study) -> Iterator[Mistake]:
 
 
 def _names_in(study: Study, step: Step) -> Iterator[Mistake]:
-    yield from study.level_mistakes(("when",), {key: step.when[key] for key in step.when if "." not in key})
-    for key, wanted in step.when.items():
-        if "." in key:
-            yield from under(("when",), _answer_mistakes(study, key, wanted))
+    if isinstance(step.when, str):
+        yield from logic_checks.level_mistakes(study, step.when)
+    else:
+        yield from study.level_mistakes(("when",), {key: step.when[key] for key in step.when if "." not in key})
+        for key in (key for key in step.when if "." in key):
+            yield from under(("when",), _answer_mistakes(study, key, step.when[key]))
     for key, given, known in kind_of(step).references(study, step):
         yield from undefined((key,), given, known)
     for number, variant in enumerate(step.variants):
@@ -128,11 +135,12 @@ def _timelines(study: Study) -> Iterator[Mistake]:
     for condition in study.conditions:
         for wave in range(1, study.wave_count + 1):
             steps = study.timelines.steps(condition.id, wave).values()
-            pages = sum(placed.rounds for placed in steps if not placed.step.children and reach.is_possible(placed))
+            shown = [each for each in steps if not each.step.children and kind_of(each.step).has_page]
+            pages = sum(placed.rounds for placed in shown if reach.is_possible(placed))
             path: Key = ("timeline",) if wave == 1 else ("waves", wave - 2, "timeline")
             if not pages:
                 yield Mistake(path, f"the condition {condition.id} gets none of its steps, and needs at least one")
-            elif all(placed.asked_for for placed in steps if not placed.step.children):
+            elif all(map(_needs_an_answer, shown)):
                 cause = "every step depends on an answer, so someone could be paid for none"
                 yield Mistake(path, f"{cause}; add one for everyone")
             if pages > limits.PAGES_IN_A_WAVE:
@@ -140,7 +148,14 @@ def _timelines(study: Study) -> Iterator[Mistake]:
                 yield Mistake(path, f"the condition {condition.id} has {pages:,} pages, and {limit}")
 
 
+def _needs_an_answer(placed: Placed) -> bool:
+    """Whether a step, or one around it, has a table of earlier answers as its `when`."""
+    whens = (step.when for step in (*placed.parents, placed.step))
+    return any(not isinstance(when, str) and not placed.condition.decides(when) for when in whens)
+
+
 def _contents(study: Study) -> Iterator[Mistake]:
+    yield from dead_branches(study)
     yield from _placeholders(study)
     yield from _nuls(study.model_dump(mode="json"))
     for placed in study.timelines.distinct():
@@ -156,16 +171,22 @@ def _contents(study: Study) -> Iterator[Mistake]:
 def _placeholders(study: Study) -> Iterator[Mistake]:
     values = {key for factor in study.factors for key in factor.levels[0].values}
     shared = EVERYWHERE if study.steps_like(Repeat) else EVERYWHERE - {"rounds"}
-    yield from under(("text",), wording_mistakes(study.text, shared, values))
+    texts = dict(study.text)
+    closing = texts.pop("finished_text", "")
+    yield from under(("text",), wording_mistakes(texts, shared, values))
+    yield from logic_checks.text_mistakes(("text", "finished_text"), closing, Place(study, ()), shared | values)
     for path, text in _fixed_texts(study):
         yield from placeholder_mistakes(path, text, set())
-    for placed in study.timelines.distinct():
-        step, allowed = placed.step, shared | values | ({"item", "round"} if placed.repeat else set())
+    for group in logic_checks.placements(study):
+        step, place = group[0].step, Place(study, group)
+        allowed = shared | values | ({"item", "round"} if group[0].repeat else set())
         for path, text in kind_of(step).texts(study, step):
-            yield from placeholder_mistakes(("steps", step.id, *path), text, allowed)
+            yield from logic_checks.text_mistakes(("steps", step.id, *path), text, place, allowed)
         for key in step.asks:
             for path, text in study.questions[key].texts:
-                yield from placeholder_mistakes(("questions", key, *path), text, allowed, f"in the step {step.id}")
+                yield from logic_checks.text_mistakes(
+                    ("questions", key, *path), text, place, allowed, f"in the step {step.id}"
+                )
 
 
 def _fixed_texts(study: Study) -> Texts:
@@ -196,8 +217,9 @@ def _nuls(value: object, path: Key = ()) -> Iterator[Mistake]:
 def _codes(study: Study) -> Iterator[Mistake]:
     recruitment = study.recruitment
     asked = [study.questions[key] for placed in study.timelines.distinct() for key in placed.step.asks]
-    if any(question.can_screen_out for question in asked) and not recruitment.codes.screened_out:
-        yield Mistake(("recruitment", "codes", "screened_out"), "a study with a check that can end it needs this code")
+    ends = any(placed.step.ending not in (None, "completed") for placed in study.timelines.distinct())
+    if (ends or any(question.can_screen_out for question in asked)) and not recruitment.codes.screened_out:
+        yield Mistake(("recruitment", "codes", "screened_out"), "a study that can screen someone out needs this code")
     codes = [code.casefold() for code in recruitment.codes.model_dump(exclude_none=True).values()]
     for number, wave in enumerate(study.waves):
         if wave.code.casefold() in codes:

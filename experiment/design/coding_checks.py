@@ -63,6 +63,8 @@ def _questions(study: Study, job: CodingJob) -> Iterator[Mistake]:
             causes.append(f"“{key}” is a {question.kind} question; coders answer a choice, a slider or a number")
         elif not question.is_single:
             causes.append(f"“{key}” has multiple = true, which no majority settles; ask about each option apart")
+        elif question.when or question.valid_if:
+            causes.append(f"“{key}” has when or valid_if, which only a participant's page works out")
         elif question.is_check:
             causes.append(f"“{key}” has expect, but no answer is right for every item")
         for path, text in question.texts:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from experiment.common.manuscript.phrases import name
+from experiment.design.names import assigned
 from experiment.spec.analysis import Outcome
 from experiment.spec.coding import CodingJob
 from experiment.spec.measure import Measure
@@ -22,10 +23,29 @@ def measures_of(study: Study, wave: int) -> dict[str, Measure]:
 def measures_in(study: Study, step: Step) -> Iterator[Measure]:
     """Yield a step's own measures, then those of its questions, and then those that coders give it."""
     yield from kind_of(step).measures(study, step)
+    yield from (_of_value(study, step, key) for key in step.assignments if key in assigned(study))
     for question in (study.questions[key] for key in step.asks):
         if found := question.measure(step.id):
             yield replace(found, is_public=question.is_public)
     yield from (each for job in study.coding.values() if job.of == step.id for each in measures_of_job(study, job))
+
+
+def is_public_value(study: Study, key: str) -> bool:
+    """Whether a value comes from nothing that stays out of the open data, as a link and a free text do."""
+    linked, sources = study.recruitment.link_values or (), assigned(study)[key].derived_from
+    return all(each not in linked and study.questions[each].is_public for each in sources)
+
+
+def _of_value(study: Study, step: Step, key: str) -> Measure:
+    found, sources = assigned(study)[key]
+    meaning = f"The value of {' '.join(step.assignments[key].split())}; a condition counts as 1 or 0."
+    measure = Measure(step.id, key, meaning, f"the value “{name(key)}”", derived_from=sources)
+    measure = replace(measure, is_public=is_public_value(study, key))
+    return (
+        replace(measure, options=found.options, is_text=not found.options)
+        if found and found.sort == "text"
+        else measure
+    )
 
 
 def measures_of_job(study: Study, job: CodingJob) -> Iterator[Measure]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from experiment.design.plan import plan
 from experiment.spec import Study
+from experiment.spec.expressions.words import as_written
 from experiment.spec.timeline import Placed
 from experiment.steps.kinds import kind_of
 from iat.tables import listing
@@ -37,7 +38,7 @@ def _length(study: Study, condition: str, wave: int) -> str:
     typical = {(page.step.id, page.part): page for page in pages}
     seconds = {key: kind_of(page.step).seconds(study, page) for key, page in typical.items()}
     minutes = max(1, round(sum(seconds[page.step.id, page.part] for page in pages) / 60))
-    may_skip = any(placed.asked_for for placed in study.timelines.steps(condition, wave).values())
+    may_skip = any(each.step.ending or not each.is_for_all for each in study.timelines.steps(condition, wave).values())
     stated = (study.wave(wave) or study.recruitment).minutes
     length = f"{'up to ' * may_skip}{_count(len(pages), 'page')}, about {_count(minutes, 'minute')}"
     return f"{length} (the file says {stated})"
@@ -50,11 +51,7 @@ def _count(number: int, noun: str) -> str:
 def _tree(study: Study, nodes: Sequence[Placed], indent: str) -> Iterator[str]:
     for node in nodes:
         step, last = node.step, node is nodes[-1]
-        only_if = [
-            f"if {key} is {' or '.join(each if isinstance(each, str) else f'{each:g}' for each in wanted)}"
-            for key, wanted in step.when.items()
-            if "." in key
-        ]
+        only_if = [f"if {as_written(node.gate)}"] if node.gate else []
         details = " ".join("; ".join(filter(None, [kind_of(step).summary(study, step), *only_if])).split())
         yield f"{indent}{'└─' if last else '├─'} {step.id} ({step.kind}){f': {details}' if details else ''}"
         yield from _tree(study, node.children, indent + ("   " if last else "│  "))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from experiment.spec.expressions.tree import as_tree, names_in
 from experiment.spec.question import Question
 from experiment.spec.step import Repeat, Step
 from experiment.spec.study import Study, per_study
@@ -73,7 +74,7 @@ def _rating(study: Study, repeat: str, search: Step | None) -> Step | str:
         inside = [p for p in study.timelines.steps(condition.id, 1).values() if p.repeat and p.repeat.id == repeat]
         start = next((at for at, each in enumerate(inside) if search and each.step.id == search.id), 0)
         so_far = []
-        for each in (each for each in inside[start:] if _columns(study, each) and not each.asked_for):
+        for each in (each for each in inside[start:] if _columns(study, each) and each.is_for_all):
             so_far.append((each.step.id, [question.id for question in _columns(study, each)]))
             before.setdefault(each.step.id, []).append(list(so_far))
             steps[each.step.id] = each.step
@@ -100,7 +101,7 @@ def _layout(study: Study, repeat: str, search: Step | None, rating: Step) -> Pap
     }
     searches = {each.condition.id: each.step for each in placed if search and each.step.id == search.id}
     whens = (search.when, *(each["when"] for each in search.variants)) if search else ()
-    deciding = [key for when in whens for key in when]
+    deciding = [key for tree in filter(None, map(as_tree, whens)) for key in map(str, names_in(tree))]
     factors = [each.id for each in study.factors]
     named = [key for key in (*deciding, *(each.factor for each in study.analysis.contrasts)) if key in factors]
     return PaperLayout(

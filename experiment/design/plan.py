@@ -1,14 +1,13 @@
-"""A participant's plan: the pages of a wave, from their condition, what they were dealt and what they answered."""
+"""A participant's plan: the pages of a wave, from their condition and what they were dealt."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 from experiment.spec import Study
-from experiment.spec.parts import as_list
-from experiment.spec.question import Value
+from experiment.spec.expressions.tree import Node, names_in
 from experiment.spec.step import Order, Repeat, Step
-from experiment.spec.timeline import Placed, walk
+from experiment.spec.timeline import Placed
 from experiment.steps.entry import CONSENT, KEYBOARD
 from experiment.steps.kind import Deal, Kind, order_hand
 from experiment.steps.kinds import kind_of
@@ -19,8 +18,6 @@ SCREENED_OUT = Step(id="screened_out", kind="screened_out")
 OWN_STEPS = {step.id: step for step in (KEYBOARD, CONSENT, FINISHED, SCREENED_OUT)}
 
 Hands = Mapping[str, Sequence[str]]
-# The answers on each saved page, by its wave, step and round.
-Saved = Mapping[tuple[int, str, int], Mapping[str, Value]]
 
 _MOST_STEPS_IN_EVERY_ORDER = 4
 
@@ -49,17 +46,22 @@ def entry_pages(study: Study, wave: int) -> list[Page[Any]]:
     return [Page(step, wave) for step in steps]
 
 
-def plan(
-    study: Study, condition: str, wave: int, hands: Hands, saved: Saved | None = None, *, skips_unknown: bool = False
-) -> list[Page[Any]]:
-    """Return a wave's pages, up to the closing one.
+def route(study: Study, condition: str, wave: int, hands: Hands) -> list[Page[Any]]:
+    """Return all that someone may come to in a wave, up to the closing page, with the steps that have no page.
 
-    A page that depends on an answer which is not in `saved` is among them, unless it is clear that none will come:
-    its question was skipped, or with `skips_unknown`, belongs to an earlier wave.
     What has not been dealt stands in the order of the study file.
     """
-    planner = _Planner(study, hands, saved or {}, skips_unknown)
-    return [*planner.pages(study.timelines.tree(condition, wave), 0, 0, None), Page(FINISHED, wave)]
+    pages = _Planner(study, hands).pages(study.timelines.tree(condition, wave), Page(FINISHED, wave))
+    return [*pages, Page(FINISHED, wave)]
+
+
+def plan(study: Study, condition: str, wave: int, hands: Hands) -> list[Page[Any]]:
+    """Return the pages of the route, with every one that an answer may lead to."""
+    return [page for page in route(study, condition, wave, hands) if has_page(page.step)]
+
+
+def has_page(step: Step) -> bool:
+    return is_end(step) or kind_of(step).has_page
 
 
 def structure_deals(study: Study, condition: str) -> Iterator[Deal]:
@@ -71,8 +73,10 @@ def structure_deals(study: Study, condition: str) -> Iterator[Deal]:
                 yield Deal(_items(study, step), [(study.lists[step.over], step.count(study.lists))], rank=0)
             elif isinstance(step, Order):
                 ids = [child.step.id for child in placed.children]
-                orders = [" ".join(order) for order in _balanced_orders(ids)]
-                yield Deal(order_hand(step.id), [(ids, len(ids)) if step.order == "random" else (orders, 1)])
+                if step.take or step.order == "random":
+                    yield Deal(order_hand(step.id), [(ids, min(step.take or len(ids), len(ids)))])
+                else:
+                    yield Deal(order_hand(step.id), [([" ".join(order) for order in _balanced_orders(ids)], 1)])
 
 
 def page_deals(study: Study, condition: str, hands: Hands) -> list[Deal]:
@@ -124,46 +128,39 @@ def _balanced_orders(steps: Sequence[str]) -> Iterable[Sequence[str]]:
     return rows + [row[::-1] for row in rows] * (size % 2)
 
 
-class _Planner:
-    def __init__(self, study: Study, hands: Hands, saved: Saved, skips_unknown: bool) -> None:
-        self.study, self.hands, self.saved, self.skips_unknown = study, hands, saved, skips_unknown
-        self.skipped: set[tuple[str, int]] = set()
+class _Planner(NamedTuple):
+    study: Study
+    hands: Hands
 
-    def pages(self, nodes: Iterable[Placed], number: int, rounds: int, item: str | None) -> Iterator[Page[Any]]:
+    def pages(self, nodes: Iterable[Placed], outer: Page[Any]) -> Iterator[Page[Any]]:
+        """Yield the pages of some steps. `outer` has the round, the item and the gates of the steps around them."""
         for node in nodes:
             step = node.step
-            if step.when and self._is_ruled_out(node, number):
-                self.skipped.update((inner.step.id, number) for inner in walk([node]))
-            elif isinstance(step, Repeat):
-                yield from self._rounds(node, step)
+            page = outer._replace(step=step)
+            if node.gate and not (page.is_practice and self._goes_by_the_round(node, node.gate)):
+                page = page._replace(gates=(*page.gates, page))
+            if isinstance(step, Repeat):
+                yield from self._rounds(node, step, page)
             elif isinstance(step, Order):
-                order = " ".join(self.hands.get(order_hand(step.id), step.steps)).split()
-                children = sorted(node.children, key=lambda child: order.index(child.step.id))
-                yield from self.pages(children, number, rounds, item)
+                children = {child.step.id: child for child in node.children}
+                order = " ".join(self.hands.get(order_hand(step.id), children)).split()
+                yield from self.pages(map(children.__getitem__, order), page)
+            elif step.children:
+                yield from self.pages(node.children, page)
             else:
-                yield from kind_of(step).pages(Page(step, node.wave, number, rounds, item))
+                yield from kind_of(step).pages(page)
 
-    def _rounds(self, node: Placed, step: Repeat) -> Iterator[Page[Any]]:
-        items = self.hands.get(_items(self.study, step), self.study.lists[step.over][: step.count(self.study.lists)])
-        before = self.pages(node.children, 0, len(items), None)
+    def _rounds(self, node: Placed, step: Repeat, outer: Page[Any]) -> Iterator[Page[Any]]:
+        lists = self.study.lists
+        items = self.hands.get(_items(self.study, step), lists[step.over][: step.count(lists)])
+        before = self.pages(node.children, outer._replace(rounds=len(items)))
         yield from (page for page in before if kind_of(page.step).has_practice(page.step))
         for number, item in enumerate(items, 1):
-            yield from self.pages(node.children, number, len(items), item)
+            yield from self.pages(node.children, outer._replace(round=number, rounds=len(items), item=item))
 
-    def _is_ruled_out(self, node: Placed, number: int) -> bool:
-        """Whether an answer that the step depends on was another, or was never asked for."""
-        for key, wanted in node.step.when.items():
-            step_id, _, question = key.partition(".")
-            if not question:
-                continue
-            source = self.study.timelines.latest(step_id, node)
-            if source is None or question not in source.step.asks:
-                return True
-            its_round = number if source.repeat else 0
-            answers = self.saved.get((source.wave, step_id, its_round))
-            if answers is None:
-                if self.skips_unknown if source.wave < node.wave else (step_id, its_round) in self.skipped:
-                    return True
-            elif not set(as_list(answers[question])) & set(wanted):
-                return True
-        return False
+    def _goes_by_the_round(self, node: Placed, gate: Node) -> bool:
+        """Whether a condition needs something that only a round gives, and so cannot decide about its practice."""
+        steps = self.study.timelines.steps(node.condition.id, node.wave).values()
+        inside = [each.step for each in steps if each.repeat is node.repeat]
+        of_round = {"item", "round", *(key for step in inside for key in (step.id, *step.assignments))}
+        return any(name.first in of_round for name in names_in(gate))

@@ -58,7 +58,7 @@ class Reach:
         # Whatever leads to the step around it, or to a page whose answer it needs, must hold for it too.
         before = [waves[-1][parent.id] for parent in placed.parents[-1:]]
         needed = []
-        for key, wanted in placed.step.when.items():
+        for key, wanted in () if isinstance(placed.step.when, str) else placed.step.when.items():
             step_id, _, question_id = key.partition(".")
             if not question_id:
                 continue

@@ -16,7 +16,7 @@ _POSITION = (
     "From 1, the place of the statement in its question, or of the chosen option if those were shuffled, "
     "and otherwise of the question on its page, as at the first try. orders.csv has each shuffled order whole."
 )
-_ATTEMPT = "1, or 2 for the second try at a check."
+_ATTEMPT = "From 1. The second try at a check adds 1, and so does each different try that `valid_if` refused."
 
 
 class _AnswerRow(NamedTuple):
@@ -41,7 +41,7 @@ def answers(study: Study) -> Table[_AnswerRow]:
         Public("answer", "string", _ANSWER, lambda row: row.part.answer),
         Public("value", "number", "Its number, if it has one, before any reversing.", lambda row: row.part.value),
         Public("seconds", "number", _SECONDS, lambda row: row.page.seconds),
-        Public("attempt", "integer", _ATTEMPT, lambda row: row.page.attempt),
+        Public("attempt", "integer", _ATTEMPT, lambda row: row.page.attempt + row.page.refusals),
         Public("position", "integer", _POSITION, lambda row: _position(study, row)),
         simulated_column(),
     ]
@@ -57,4 +57,4 @@ def _position(study: Study, row: _AnswerRow) -> int | None:
         entry = row.part.statement or row.part.answer
         return Shuffle(row.page.step, question.id, question.entries).as_shown(hands).index(entry) + 1 if entry else None
     keys = Shuffle(row.page.step, None, row.record.step_of(study, row.page).asks).as_shown(hands)
-    return keys.index(question.id) + 1
+    return [key for key in keys if key in row.page.answers or row.page.attempt > 1].index(question.id) + 1

@@ -54,7 +54,7 @@ def tables(study: Study) -> list[Table[Any]]:
         answers(study),
         measures(study, coded),
         rounds(study, coded),
-        pages(),
+        pages(study),
         *(table for kind in KINDS.values() for table in kind.tables(study)),
         labels(),
         coders(),

@@ -43,7 +43,7 @@ def measures(study: Study, coded: CodedUploads) -> Table[_Row]:
         return _column(measure, in_rounds * (measure.step in repeated))
 
     # Categories have no mean over rounds, so only rounds.csv has those.
-    own = (column(each) for each in _declared(study) if each.step in once or not each.options)
+    own = (column(each) for each in _declared(study) if each.step in once or not (each.options or each.is_text))
     columns = [*place_columns()[:3], *own, simulated_column()]
     meaning = "A row for each participant in each wave that they began, with a column STEP.NAME for each measure."
     return Table("measures", meaning, ("participant", "wave"), columns, PerRecord(rows), public=True)
@@ -112,9 +112,10 @@ def _declared(study: Study) -> Iterable[Measure]:
 def _column(measure: Measure, remark: str = "") -> Column[_Row]:
     return Column(
         measure.name,
-        "string" if measure.options else "number",
+        "string" if measure.options or measure.is_text else "number",
         measure.meaning + remark,
         lambda row: row.values.get(measure.name),
         public=measure.is_public,
         answers=measure.name,
+        derived_from=measure.derived_from,
     )

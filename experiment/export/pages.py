@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from experiment.design.plan import has_page
+from experiment.spec import Study
 from experiment.steps.place_columns import place_columns
 from experiment.steps.records import PerRecord, Record
 from experiment.storage.models import Answer
@@ -13,9 +15,9 @@ class _PageRow(NamedTuple):
     page: Answer
 
 
-def pages() -> Table[_PageRow]:
+def pages(study: Study) -> Table[_PageRow]:
     def rows(record: Record) -> list[_PageRow]:
-        return [_PageRow(record, page) for page in record.answers]
+        return [_PageRow(record, page) for page in record.answers if has_page(study.steps[page.step])]
 
     columns: list[Column[_PageRow]] = [
         *place_columns(),

@@ -7,7 +7,8 @@ from operator import attrgetter
 
 from experiment.common.clock import now
 from experiment.common.redaction import REMOVED, without_ids
-from experiment.participants.assignment import GONE_STATUSES
+from experiment.design.measures import is_public_value
+from experiment.design.names import assigned
 from experiment.participants.known_ids import known_ids
 from experiment.participants.quality import FLAGS, flags_of
 from experiment.participants.waves import hours_since_finishing
@@ -15,10 +16,14 @@ from experiment.recruiters.demographics import FIELDS
 from experiment.spec import Study
 from experiment.steps.kinds import KINDS
 from experiment.steps.records import PerRecord, Record
+from experiment.storage.activity import GONE_STATUSES
 from experiment.storage.site import is_rehearsal
 from experiment.storage.tidy import Column, ColumnType, Public, Table, seconds_between, simulated_column
 
-_STATUS = "`completed` for those who finished the first wave, `screened_out` if a check ended it, or `incomplete`."
+_STATUS = (
+    "`completed` for those who finished the first wave, `screened_out` if a check or an `end` step ended it, "
+    "`quota_full` if a quota did, or `incomplete`."
+)
 _STEP = "The page reached: its step, its round or block, and its wave."
 _REQUESTED = "Asked to withdraw, and the experimenter has not yet decided."
 _OPEN_WAVE = (
@@ -34,9 +39,9 @@ def participants(study: Study) -> Table[Record]:
     columns: list[Column[Record]] = [
         _stored("participant", "string", "A random pseudonym.", "pseudonym", public=True),
         _stored("condition", "string", "The condition's id in the study file.", public=True),
-        Public("status", "string", _STATUS, lambda record: _status(record, 1)),
+        Public("status", "string", _STATUS, lambda record: _status(study, record, 1)),
         *(column for kind in KINDS.values() for column in kind.participant_columns(study)),
-        *(_later_status(wave) for wave in range(2, max(2, study.wave_count) + 1)),
+        *(_later_status(study, wave) for wave in range(2, max(2, study.wave_count) + 1)),
         _stored("step", "string", _STEP, public=True),
         Public(
             "excluded",
@@ -66,6 +71,8 @@ def participants(study: Study) -> Table[Record]:
         *(_factor(study, factor.id) for factor in study.factors),
         Public("failed_checks", "integer", _FAILED, lambda record: record.failed_checks(study)),
         Public("open_wave", "integer", _OPEN_WAVE, lambda record: _open_wave(study, record)),
+        _stored("bonus", "number", f"What they earned on top, in {study.recruitment.currency}; empty without a bonus."),
+        *(_value(study, name) for name in assigned(study)),
     ]
     meaning = "Everyone who consented and was randomised, except those who withdrew."
     return Table("participants", meaning, ("participant",), columns, PerRecord(lambda record: [record]), public=True)
@@ -77,12 +84,15 @@ def _stored(
     return Column(name, column_type, meaning, attrgetter(f"participant.{attribute or name}"), public=public)
 
 
-def _status(record: Record, wave: int) -> str | None:
+def _status(study: Study, record: Record, wave: int) -> str | None:
     if record.participant.waves_finished >= wave:
         return "completed"
     if wave > 1 and not record.wave(wave):
         return None
-    return "screened_out" if record.participant.screened_out else "incomplete"
+    if not record.participant.screened_out:
+        return "incomplete"
+    ended = study.timelines.steps(record.participant.condition, wave).get(record.participant.ended_by or "")
+    return ended.step.ending if ended else "screened_out"
 
 
 def _open_wave(study: Study, record: Record) -> int | None:
@@ -110,13 +120,13 @@ def _exclusion_reason() -> Column[Record]:
     return Column("exclusion_reason", "string", meaning, reason)
 
 
-def _later_status(wave: int) -> Column[Record]:
+def _later_status(study: Study, wave: int) -> Column[Record]:
     meaning = f"As `status`, for wave {wave}; empty if that was never opened."
     return Public(
         "follow_up_status" if wave == 2 else f"wave_{wave}_status",
         "string",
         meaning,
-        lambda record: _status(record, wave),
+        lambda record: _status(study, record, wave),
     )
 
 
@@ -125,6 +135,18 @@ def _factor(study: Study, factor: str) -> Column[Record]:
         return study.condition(record.participant.condition).levels[factor]
 
     return Public(f"factor_{factor}", "string", "The id of their level of this factor.", level)
+
+
+def _value(study: Study, name: str) -> Column[Record]:
+    found, sources = assigned(study)[name]
+    return Column(
+        f"value_{name}",
+        "string" if found and found.sort == "text" else "number",
+        "The last value of that name, from their link or from a `set` step.",
+        lambda record: record.participant.named_values.get(name),
+        public=is_public_value(study, name),
+        derived_from=sources,
+    )
 
 
 def _imported(name: str) -> Callable[[Record], object]:

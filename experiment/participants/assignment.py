@@ -7,10 +7,9 @@ time, that is a permuted block. Call these inside `writing()`, with the site loc
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
 from random import Random, SystemRandom
 
-from sqlalchemy import ColumnElement, and_, func, or_, select
+from sqlalchemy import func, select
 
 from experiment.common.clock import now
 from experiment.design.plan import page_deals, plan, structure_deals
@@ -18,30 +17,18 @@ from experiment.spec import Study
 from experiment.spec.factors import Condition
 from experiment.steps.hands import Need, all_different, least_dealt
 from experiment.steps.kind import Deal
+from experiment.storage.activity import holds_a_place
 from experiment.storage.database import db
 from experiment.storage.models import Deck, Participant, Site
 from experiment.storage.site import installed
 
-# Recruiters' words for someone who gave their place back or ran out of time.
-GONE_STATUSES = ("RETURNED", "TIMED-OUT")
 _PSEUDONYM_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
-def is_active(study: Study) -> ColumnElement[bool]:
-    """Return the SQL test that someone answered lately, and the recruiter has not reported them gone."""
-    since = now() - timedelta(minutes=study.recruitment.idle_minutes)
-    return and_(Participant.step_since > since, func.coalesce(Participant.recruiter_status, "").not_in(GONE_STATUSES))
-
-
 def seats_taken(study: Study, without: Participant | None = None) -> dict[str, int]:
-    """Count, by condition, the people who have finished or are still active, and are not excluded or screened out."""
+    """By condition, the people who have finished or are still active, and are not excluded or screened out."""
     query = (
-        select(Participant.condition, func.count())
-        .where(~Participant.preview, Participant.exclusion_reason.is_(None))
-        .where(or_(Participant.finished_at.is_not(None), ~Participant.screened_out))
-        .where(Participant.id != (without.id if without else None))
-        .where(or_(Participant.finished_at.is_not(None), is_active(study)))
-        .group_by(Participant.condition)
+        select(Participant.condition, func.count()).where(holds_a_place(study, without)).group_by(Participant.condition)
     )
     return dict(db.session.execute(query).all())
 
@@ -120,6 +107,7 @@ def _draw(study: Study, condition: Condition, token: str, rng: Random, *, counte
     deal_all(structure_deals(study, condition.id))
     pseudonym, seed = _pseudonym(rng), rng.getrandbits(52)
     deal_all(page_deals(study, condition.id, hands))
+    arrived = now()
     return Participant(
         pseudonym=pseudonym,
         token=token,
@@ -128,8 +116,9 @@ def _draw(study: Study, condition: Condition, token: str, rng: Random, *, counte
         condition=condition.id,
         dealt=hands,
         step=str(plan(study, condition.id, 1, hands)[0].name),
-        step_since=now(),
-        consented_at=now(),
+        step_since=arrived,
+        consented_at=arrived,
+        named_values={},
     )
 
 

@@ -1,11 +1,13 @@
 """Enrolling a newcomer, and recognising someone who returns. Nothing is assigned before consent."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import select
 
 from experiment.common.refusals import TurnedAway
 from experiment.participants.assignment import assign
-from experiment.participants.flow import pages_of, reach
 from experiment.participants.identity import Ids, absence_of, by_recruiter_id, by_token, digest, has_withdrawn
+from experiment.participants.moving import begin_wave
 from experiment.participants.places import has_room
 from experiment.spec import Study
 from experiment.spec.recruitment import Ending
@@ -39,8 +41,10 @@ def _links_of(participant: Participant) -> list[tuple[str | None, str | None]]:
     ]
 
 
-def enrol(study: Study, ids: Ids, token: str, browser_used_by: str | None = None) -> Participant:
-    """Record consent and randomise. A second call with the same token returns the same participant."""
+def enrol(
+    study: Study, ids: Ids, token: str, browser_used_by: str | None = None, link_values: Mapping[str, str] | None = None
+) -> Participant:
+    """Record consent and randomise. Asked again, it gives the same participant."""
     with writing():
         row = site(lock=True)
         participant = recognise(ids, token)
@@ -51,9 +55,10 @@ def enrol(study: Study, ids: Ids, token: str, browser_used_by: str | None = None
             participant.submission_id = ids.submission
             participant.linked = ids.linked
             participant.browser_used_by = browser_used_by
+            participant.named_values = dict(link_values or {})
             db.session.add(participant)
             db.session.flush()
-            reach(study, participant, pages_of(study, participant, 1)[0])
+            begin_wave(study, participant, 1)
             if earlier := absence_of(ids.person):
                 db.session.delete(earlier)
     if participant is None:

@@ -8,10 +8,12 @@ from statistics import median
 from sqlalchemy import ColumnElement, case, func, select
 
 from experiment.design.plan import describe, every_page
-from experiment.participants.assignment import is_active
 from experiment.participants.quality import AUTOMATION, FLAGS, flags_on_finishing
 from experiment.spec import Study
+from experiment.steps.kind import Tally
+from experiment.steps.kinds import KINDS
 from experiment.steps.page import PageName
+from experiment.storage.activity import is_active
 from experiment.storage.database import db
 from experiment.storage.models import Absence, Participant
 from experiment.storage.site import site
@@ -40,6 +42,7 @@ class Overview:
     # How many have each flag that anyone has, and how many have any sign of automation.
     flags: dict[str, int]
     automated: int
+    tallies: list[Tally]
 
 
 def state_of(study: Study) -> ColumnElement[str]:
@@ -94,4 +97,5 @@ def overview(study: Study) -> Overview:
         withdrawal_requests=sum(asked is not None for _, _, asked in times),
         flags={flag: flags[flag] for flag in FLAGS if flags[flag]},
         automated=sum(not AUTOMATION.keys().isdisjoint(raised) for raised in flagged),
+        tallies=[tally for kind in KINDS.values() for tally in kind.tallies(study)],
     )

@@ -6,6 +6,8 @@ from experiment.common.clock import now
 from experiment.common.refusals import TurnedAway
 from experiment.participants.assignment import seats_taken
 from experiment.spec import Study
+from experiment.steps.kinds import kind_of
+from experiment.storage.activity import GONE_STATUSES
 from experiment.storage.models import Participant, Site
 from experiment.storage.site import site
 
@@ -20,14 +22,17 @@ def has_room(study: Study, row: Site) -> bool:
 
 
 def check_place(study: Study, participant: Participant, *, lock: bool = False) -> None:
-    """Raise TurnedAway if a participant has been idle, and the study has filled up meanwhile."""
-    if not are_limited(study) or participant.finished_at or participant.preview:
-        return
-    if participant.exclusion_reason or participant.screened_out:
+    """An idle participant's place is free for others, so they may carry on only if the study has one left."""
+    if participant.finished_at or participant.preview or participant.exclusion_reason or participant.screened_out:
         return
     # With a margin, or a newcomer could take the place while this answer is on its way to the database.
-    nearly_idle = now() - participant.step_since > timedelta(minutes=study.recruitment.idle_minutes) * 0.9
-    if nearly_idle and _is_full(study, site(lock=lock), without=participant):
+    is_gone = participant.recruiter_status in GONE_STATUSES
+    if not is_gone and now() - participant.step_since <= timedelta(minutes=study.recruitment.idle_minutes) * 0.9:
+        return
+    row, steps = site(lock=lock), [each.step for each in study.timelines.steps(participant.condition, 1).values()]
+    if _is_full(study, row, participant) or not all(
+        kind_of(each).has_kept_place(study, each, participant) for each in steps
+    ):
         raise TurnedAway("place_taken", person=participant.recruiter_id)
 
 

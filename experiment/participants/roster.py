@@ -71,6 +71,7 @@ def timeline(study: Study, record: Record) -> list[tuple[datetime, str]]:
     ]
     entries += [(row.saved_at, saved(PageName(row.step, row.number, row.wave))) for row in record.blocks]
     entries += [(person.finished_at, "Finished"), (person.step_since if person.screened_out else None, "Screened out")]
+    entries += [(person.step_since, f"Ended by the step {person.ended_by}")] * bool(person.ended_by)
     for wave in record.waves:
         name = wave_name(study, wave.number)
         entries += [(wave.started_at, f"{name}: opened"), (wave.finished_at, f"{name}: finished")]

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from experiment.common.clock import now
 from experiment.design.plan import describe, entry_pages, every_page, page_deals
 from experiment.participants.assignment import assign_preview
-from experiment.participants.flow import move_to, pages_of
 from experiment.participants.identity import by_token
+from experiment.participants.moving import begin_preview, route_of
 from experiment.spec import Study
 from experiment.spec.factors import Condition
 from experiment.steps.page import PageName
@@ -76,8 +76,8 @@ def start_preview(study: Study, condition: Condition, card: str | None, start: P
             participant.finished_at = participant.last_finished_at = now()
             participant.waves_finished = start.wave - 1
             db.session.add(LaterWave(participant_id=participant.id, number=start.wave, started_at=now()))
-        own = {page.name: page for page in pages_of(study, participant, start.wave)}
+        own = {page.name: page for page in route_of(study, participant, start.wave)}
         page = next(own[name] for name in every[every.index(start) :] if name in own)
-        move_to(study, participant, page)
+        begin_preview(study, participant, page)
         log_action(f"Previewed {condition.label} from: {describe(study, page.name)}")
     return participant

@@ -4,8 +4,8 @@ import math
 
 from experiment.common.clock import now
 from experiment.common.refusals import TurnedAway
-from experiment.participants.flow import move_to, pages_of
 from experiment.participants.identity import Ids, by_recruiter_id, has_withdrawn
+from experiment.participants.moving import begin_wave
 from experiment.spec import Study
 from experiment.storage.database import db, writing
 from experiment.storage.models import LaterWave, Participant
@@ -57,7 +57,8 @@ def begin(study: Study, participant: Participant, number: int, ids: Ids | None) 
             _check_window(study, participant, number)
             wave = LaterWave(participant_id=participant.id, number=number, started_at=now())
             db.session.add(wave)
-            move_to(study, participant, pages_of(study, participant, number)[0])
+            participant.step_since = now()
+            begin_wave(study, participant, number)
         if ids and wave.submission_id is None:
             wave.recruiter_study_id, wave.submission_id = ids.study, ids.submission
 

@@ -14,7 +14,7 @@ from experiment.questions.options import WithOptions
 from experiment.spec.measure import Measure
 from experiment.spec.mistakes import Mistake, refuse, undefined
 from experiment.spec.parts import Number, OneOrMore, WordList, as_list
-from experiment.spec.question import Part, Speaker, Value
+from experiment.spec.question import Input, Part, Speaker, Value
 
 
 class Choice(WithOptions, Checkable):
@@ -60,6 +60,11 @@ class Choice(WithOptions, Checkable):
             return super().read(form, language)
         ticked = [option for number, option in enumerate(self.options) if form.get(f"{self.field}.{number}")]
         return ticked or self._declined()
+
+    def inputs(self, statement: str) -> list[Input]:
+        (whole,) = super().inputs(statement)
+        boxes = [whole._replace(field=f"{self.field}.{number}") for number in range(len(self.options))]
+        return boxes if self.multiple else [whole]
 
     def fails(self, answer: Value) -> bool:
         return self.expect is not None and set(as_list(answer)) != set(self.expect)

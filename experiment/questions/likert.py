@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,11 +15,13 @@ from experiment.spec.markup import plain
 from experiment.spec.measure import Measure
 from experiment.spec.mistakes import Key, refuse, undefined
 from experiment.spec.parts import Id, Words
-from experiment.spec.question import Part, Speaker, Value
+from experiment.spec.question import Input, Part, Speaker, Value
 
 
 class Likert(WithOptions):
     """A matrix of statements that share their options. Its score is the mean, with the options counted from 1."""
+
+    is_mean: ClassVar[bool] = True
 
     kind: Literal["likert"]
     statements: dict[Id, Words] = Field(min_length=1)
@@ -53,6 +55,17 @@ class Likert(WithOptions):
     @property
     def is_single(self) -> bool:
         return False
+
+    @property
+    def statement_ids(self) -> tuple[str, ...]:
+        return self.entries
+
+    def inputs(self, statement: str) -> list[Input]:
+        def numbers(key: str) -> dict[str, float]:
+            options = self.options[::-1] if key in self.reverse and not statement else self.options
+            return {option: number for number, option in enumerate(options, 1)}
+
+        return [Input(f"{self.field}.{key}", numbers(key), True) for key in self.statements if statement in ("", key)]
 
     def read(self, form: Mapping[str, str], language: str) -> Value:
         given = {key: form.get(f"{self.field}.{key}") for key in self.statements}

@@ -8,11 +8,11 @@ from sqlalchemy import ColumnElement, exists, func, select
 
 from experiment.common.clock import now
 from experiment.design.plan import wave_name
-from experiment.participants.assignment import GONE_STATUSES
 from experiment.participants.quality import AUTOMATION, has_any
 from experiment.recruiters.screen_outs import how_to_settle
 from experiment.recruiters.unpaid import SETTLED, kept_ids
 from experiment.spec import Study
+from experiment.storage.activity import GONE_STATUSES
 from experiment.storage.database import db
 from experiment.storage.models import Absence, LaterWave, Participant
 

@@ -5,7 +5,7 @@ Prolific allows a request to return only after two tries at a comprehension chec
 
 import math
 
-from experiment.design.plan import plan
+from experiment.design.plan import route
 from experiment.spec import Study
 from experiment.steps.kinds import kind_of
 
@@ -15,16 +15,14 @@ _CONSENT_SECONDS = 60
 
 
 def screen_out_cents(study: Study, wave: int) -> int | None:
-    """Return the pay for a screen-out, or None if no check ends the wave at once.
-
-    It is the wave's reward, in proportion to the time up to the last such check.
-    """
+    """The wave's reward, in proportion to the time up to the last step that can end it at once. None if it has none."""
     shares = []
     for condition in study.conditions:
         seconds, reached = float(_CONSENT_SECONDS), 0.0
-        for page in plan(study, condition.id, wave, {})[:-1]:
-            seconds += kind_of(page.step).seconds(study, page)
-            if any(getattr(study.questions[key], "on_fail", None) == "end" for key in page.step.asks):
+        for page in route(study, condition.id, wave, {})[:-1]:
+            seconds += kind_of(page.step).seconds(study, page) * kind_of(page.step).has_page
+            is_screener = page.step.ending not in (None, "completed")
+            if is_screener or any(getattr(study.questions[key], "on_fail", None) == "end" for key in page.step.asks):
                 reached = seconds
         shares.append(reached / seconds)
     if not any(shares):
@@ -42,7 +40,7 @@ def may_be_owed_pay(study: Study, wave: int) -> bool:
 def how_to_settle(study: Study, wave: int) -> str:
     """Return advice for the experimenter on paying those who were screened out of a wave."""
     if study.recruitment.recruiter != "prolific":
-        return "A check ended the study for them. Your recruiter's rules say whether to pay them or ask for a return."
+        return "The study ended early for them. Your recruiter's rules say whether to pay them or ask for a return."
     cents = screen_out_cents(study, wave)
     if cents is None:
         return "They failed a check twice, so Prolific lets you ask them to return the study unpaid."

@@ -21,6 +21,10 @@ class SimulationError(Exception):
     """The server did something that it would not do to a well-behaved participant."""
 
 
+class Refused(SimulationError):
+    """The page did not accept its answers."""
+
+
 class Page:
     """A parsed page. An attribute without a value, such as `required`, has the empty string."""
 
@@ -106,4 +110,4 @@ class Browser(ABC):
 
 def check_status(method: str, path: str, status: int) -> None:
     if not 200 <= status < 300:
-        raise SimulationError(f"{method} {path} was answered with {status}")
+        raise (Refused if status == 422 else SimulationError)(f"{method} {path} was answered with {status}")

@@ -7,14 +7,20 @@ from random import Random
 from experiment.common.simulated import made_up
 from experiment.common.simulated.mind import Mind, PictureMaker
 from experiment.common.simulated.nudges import Nudge
+from experiment.design.branches import telling_answers
 from experiment.design.plan import OWN_STEPS, plan
 from experiment.participants.integrity.pages import FIELD, Watched
-from experiment.simulation.browser import Browser, Page, SimulationError
+from experiment.simulation.browser import Browser, Page, Refused, SimulationError
 from experiment.spec import Study
+from experiment.spec.expressions.tree import Name
+from experiment.spec.question import Question
 from experiment.steps.kinds import kind_of
 from experiment.steps.page import PageName
 
 _PRIVATE_LINK = re.compile(r"/resume/[\w-]+")
+# How often someone gives an answer that a condition looks for, so that a rehearsal takes its rare branches too.
+_TELLING_SHARE = 0.2
+_MOST_TRIES = 500
 
 
 class NoRoom(SimulationError):
@@ -39,6 +45,7 @@ class Person:
         self.rng = rng
         self.mind = Mind(rng, picture)
         self._closing_html = ""
+        self._refusals = 0
 
     def link(self, wave: int = 1) -> dict[str, str]:
         recruiter = self.study.recruitment.platform
@@ -49,7 +56,11 @@ class Person:
             recruiter.study: f"simulated-{wave}",
             recruiter.submission: f"{self.name}-{wave}",
         }
-        return {parameter: value for parameter, value in ids.items() if parameter}
+        values = {
+            key: self.rng.choice([*telling_answers(self.study).get(Name(key), ()), "simulated"])
+            for key in self.study.recruitment.link_values or ()
+        }
+        return values | {parameter: value for parameter, value in ids.items() if parameter}
 
     def take_part(self, max_answers: int | None = None) -> Page:
         """Arrive, and answer until the closing page or until `max_answers` after consent."""
@@ -83,8 +94,22 @@ class Person:
         name = PageName(page.step, 0, 1) if page.step in OWN_STEPS else PageName.parse(str(page.step))
         step = OWN_STEPS.get(name.step) or self.study.steps[name.step]
         self._page, self._reply, self.page_name = page, page, name
-        kind_of(step).simulate(self, step, name.number)
-        return self._reply
+        for self._refusals in range(_MOST_TRIES):
+            try:
+                kind_of(step).simulate(self, step, name.number)
+                return self._reply
+            except Refused:
+                if not any(
+                    self.study.questions[key].valid_if for each in self.study.versions_of(step) for key in each.asks
+                ):
+                    raise
+        raise SimulationError(f"a simulated participant found no answers that the valid_if of {step.id} accepts")
+
+    def telling_answer(self, question: Question) -> Mapping[str, str]:
+        typed = telling_answers(self.study).get(Name(self.page_name.step, question.id))
+        if not typed or self.rng.random() > (0.5 if self._refusals else _TELLING_SHARE):
+            return {}
+        return {question.field: self.rng.choice(typed)}
 
     @property
     def shown(self) -> Mapping[str, str]:

@@ -1,11 +1,11 @@
 """The `[analysis]` table: what is tested and who is left out, fixed before launch."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field
 
 from experiment.spec import limits
-from experiment.spec.parts import Count, Id, Ids, Number, OneOrMore, Positive, Section, When, WordList, Words
+from experiment.spec.parts import Count, Id, Ids, Number, OneOrMore, Positive, Section, When, WordList, Words, opt_in
 
 Algorithm = Literal["d1", "d2", "d3", "d4", "d5", "d6"]
 Share = Annotated[float, Field(strict=True, gt=0, le=1)]
@@ -30,13 +30,8 @@ class Outcome(Section):
     """A second measure to subtract."""
     before: Words | None = None
     """A first-wave measure from before the manipulation, which becomes this outcome's covariate."""
-    against: Number | None = None
+    against: Number | None = opt_in()
     """What its mean is tested against: by default 0 for a D, a difference or a centred scale, and chance for a pick."""
-
-    @model_serializer(mode="wrap")
-    def _as_registered(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Leave out an unset `against`, so that a plan from before that key keeps its hash."""
-        return {key: value for key, value in serialise(self).items() if (key, value) != ("against", None)}
 
 
 class Contrast(Section):

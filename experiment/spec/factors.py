@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Self
 
 from pydantic import Field, model_validator
 
+from experiment.spec.expressions.evaluation import Known, evaluate
+from experiment.spec.expressions.tree import Call, as_tree, names_in, parse
 from experiment.spec.mistakes import Mistake, refuse
 from experiment.spec.parts import Count, Id, Section, When, Words, no_repeats
 
@@ -60,9 +63,24 @@ class Condition:
     values: Mapping[str, str]
     authors_name: str
 
-    def matches(self, when: When) -> bool:
-        """Whether the factors in a `when` hold. Its keys about answers are ignored."""
-        return all(self.levels[key] in wanted for key, wanted in when.items() if key in self.levels)
+    @cached_property
+    def facts(self) -> dict[str, str]:
+        """The names that it gives to expressions: its factors, and its levels' values."""
+        return {**self.values, **self.levels}
+
+    def decides(self, when: When | str) -> bool:
+        """Whether a `when` depends on nothing but the condition."""
+        tree = as_tree(when)
+        return tree is None or all(str(name) in self.facts for name in names_in(tree))
+
+    def matches(self, when: When | str) -> bool:
+        """Whether a `when` can hold in this condition. What it says about answers is ignored."""
+        if not isinstance(when, str):
+            return all(self.levels[key] in wanted for key, wanted in when.items() if key in self.levels)
+        tree = parse(when)
+        parts = tree.arguments if isinstance(tree, Call) and tree.function == "and" else [tree]
+        known = (part for part in parts if all(str(name) in self.facts for name in names_in(part)))
+        return all(evaluate(part, Known(self.facts)) for part in known)
 
 
 def cross(factors: Sequence[Factor]) -> tuple[Condition, ...]:

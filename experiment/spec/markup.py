@@ -7,13 +7,16 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
+from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis
 from markupsafe import Markup, escape
 
-from experiment.spec.wording import fill
+from experiment.spec.wording import NAME, Piped
 
+# A placeholder. In the address of a link, Markdown has encoded its braces.
+_PLACE = re.compile(rf"\{{({NAME})\}}|%7B({NAME})%7D")
 # Around marks that are themselves the subject, as in: Leave "___" empty.
 _QUOTES = ('""', "''", "()", "[]", "“”", "‘’", "„“", "«»")
 
@@ -62,8 +65,7 @@ _INLINE.inline.ruler.at("escape", _escaped_mark)
 
 @lru_cache(maxsize=512)
 def _markdown(text: str) -> str:
-    # In the address of a link, Markdown has encoded the braces.
-    return re.sub(r"%7B(\w+)%7D", r"{\1}", _MARKDOWN.render(text))
+    return str(_MARKDOWN.render(text))
 
 
 @lru_cache(maxsize=4096)
@@ -72,10 +74,17 @@ def _inline(text: str) -> str:
 
 
 def _filled(html: str, values: Mapping[str, object]) -> Markup:
-    """Fill the placeholders of rendered HTML with escaped values, so that none is read as Markdown or HTML."""
-    if "{" not in html:
-        return Markup(html)
-    return Markup(fill(html, {name: str(escape(value)).replace("\n", "<br>\n") for name, value in values.items()}))
+    """Values go in after rendering, so that nothing in them is read as Markdown or HTML."""
+    return Markup(_PLACE.sub(lambda found: _as_html(found, values), html))
+
+
+def _as_html(found: re.Match[str], values: Mapping[str, object]) -> str:
+    in_text, in_address = found.groups()
+    if (value := values.get(in_text or in_address)) is None:
+        return found[0]
+    if in_address and isinstance(value, Piped):
+        return quote(value, safe="")
+    return str(escape(value)).replace("\n", "<br>\n")
 
 
 def fill_markdown(text: str, values: Mapping[str, object]) -> Markup:

@@ -24,6 +24,10 @@ class Measure:
     ends: tuple[str, str] | None = None
     # Its mean if nobody leant either way, which is what a mean is tested against by default.
     neutral: float | None = None
+    # Whether it is a text that has no list of options. It is exported, and neither analysed nor published.
+    is_text: bool = False
+    # Of a computed value: the questions and the link's values that it may give away.
+    derived_from: frozenset[str] = frozenset()
     # Whether it describes how a task went, and is reported only if the plan names it.
     is_auxiliary: bool = False
     # Whether it may go into the open data. A question's measure may if the question may.

@@ -120,7 +120,11 @@ def _mistakes(detail: ErrorDetails, whole_study: bool) -> Iterator[Mistake]:
 
 def _path(location: Key, whole_study: bool) -> Key:
     """Leave out the parts of an error's location that are pydantic's own."""
-    parts = [part for part in location if part not in ("[key]", "str") and not str(part).startswith("function-")]
+    parts = [
+        part
+        for part in location
+        if part not in ("[key]", "[table]", "[expression]", "str") and not str(part).startswith("function-")
+    ]
     if whole_study and len(parts) > 2 and parts[0] in _WITH_KINDS:
         del parts[2]
     return tuple(parts)

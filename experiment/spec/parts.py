@@ -4,12 +4,20 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    StringConstraints,
+    Tag,
+)
 
+from experiment.spec import limits
+from experiment.spec.expressions.tree import parse
 from experiment.spec.mistakes import Mistake, refuse
-
-# Whole numbers up to here are exact in a browser and in the export.
-LARGEST = 10**15
 
 
 class Section(BaseModel):
@@ -24,6 +32,16 @@ class Section(BaseModel):
     )
 
 
+def opt_in(default: Any = None, **options: Any) -> Any:
+    """Declare a key that does nothing unless it is set. Unset, it is not stored, so a plan keeps its hash."""
+    return Field(default=default, exclude_if=lambda value: value == default, **options)
+
+
+def _readable(source: str) -> str:
+    parse(source)
+    return source
+
+
 def no_repeats(values: Iterable[str]) -> None:
     for value, count in Counter(value.casefold() for value in values).items():
         if count > 1:
@@ -36,7 +54,7 @@ def _distinct(values: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _not_huge(number: float) -> float:
-    if abs(number) > LARGEST:
+    if abs(number) > limits.LARGEST_NUMBER:
         raise ValueError("it must have at most 15 digits")
     return number
 
@@ -89,4 +107,9 @@ OneOrMore = BeforeValidator(as_list)
 When = Annotated[
     dict[str, Annotated[tuple[Annotated[str | Number, BeforeValidator(_answer)], ...], Field(min_length=1), OneOrMore]],
     BeforeValidator(dotted),
+]
+Expression = Annotated[Words, AfterValidator(_readable), Field(json_schema_extra={"format": "expression"})]
+WhenOrExpression = Annotated[
+    Annotated[When, Tag("[table]")] | Annotated[Expression, Tag("[expression]")],
+    Discriminator(lambda when: "[expression]" if isinstance(when, str) else "[table]"),
 ]

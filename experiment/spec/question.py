@@ -9,10 +9,11 @@ from experiment.common.manuscript.phrases import name
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.common.simulated.mind import Mind
 from experiment.common.simulated.nudges import Nudge
+from experiment.spec.expressions.checking import TEXT, Type
 from experiment.spec.markup import plain
 from experiment.spec.measure import Measure
 from experiment.spec.mistakes import Key, Mistake
-from experiment.spec.parts import Id, Section, Words
+from experiment.spec.parts import Expression, Id, Section, WhenOrExpression, Words, opt_in
 
 MAX_TEXT_CHARACTERS = 20_000
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
@@ -35,6 +36,14 @@ class Grid(NamedTuple):
     low: float
     high: float
     step: float
+
+
+class Input(NamedTuple):
+    """A field, as the browser reads it for a `when` on its own page. `numbers` are those of its options."""
+
+    field: str
+    numbers: Mapping[str, float] | None = None
+    is_number: bool = False
 
 
 class Speaker(Protocol):
@@ -72,6 +81,8 @@ class Question(Section):
     is_free_text: ClassVar[bool] = False
     # Whether the same answer in every round is a sign of taking no care.
     is_rating: ClassVar[bool] = False
+    # Whether its score is the mean of its parts, and not their sum.
+    is_mean: ClassVar[bool] = False
 
     id: SkipJsonSchema[Id]
     kind: str
@@ -81,6 +92,12 @@ class Question(Section):
     """Whether it may be left unanswered."""
     stable: bool = False
     """True for something that no manipulation changes, such as age, which can be a covariate even if asked late."""
+    when: WhenOrExpression | None = opt_in(title="Who is asked")
+    """Who is asked. It may name an answer higher up on its page, and then comes and goes as that changes."""
+    valid_if: Expression | None = opt_in(title="Accept it only if")
+    """A condition that must hold before the page goes on. It may name any answer on the page."""
+    message: Words | None = opt_in(title="Message if it is not accepted")
+    """What the page says when `valid_if` does not hold."""
 
     @property
     def field(self) -> str:
@@ -95,7 +112,7 @@ class Question(Section):
     @property
     def texts(self) -> Iterable[tuple[Key, str]]:
         """Each of its texts that may have placeholders, with its key."""
-        return [(("prompt",), self.prompt)]
+        return [(("prompt",), self.prompt), (("message",), self.message or "")]
 
     @property
     def entries(self) -> tuple[str, ...]:
@@ -140,6 +157,39 @@ class Question(Section):
         if not self.optional:
             raise BadAnswer("error_unanswered")
         return None
+
+    # Its answers in expressions and in later texts. An empty `statement` stands for the whole question.
+
+    @property
+    def statement_ids(self) -> tuple[str, ...]:
+        """The rows that have an answer each, which is STEP.QUESTION.STATEMENT."""
+        return ()
+
+    def type_of(self, statement: str) -> Type:
+        measure = self.measure("")
+        if self.is_free_text:
+            return TEXT if statement or self.is_single else Type("several")
+        if statement or (measure and not measure.options):
+            return Type("number", tuple(getattr(self, "options", ())))
+        return Type("text" if self.is_single else "several", tuple(self.categories))
+
+    def given(self, answer: Value, statement: str) -> list[Part]:
+        """Return the parts of an answer that were not declined."""
+        return [part for part in self.parts(answer) if part.answer is not None and statement in ("", part.statement)]
+
+    def value_of(self, answer: Value, statement: str) -> float | str | None:
+        """Return an answer's number if it has one, and else its option or text."""
+        if not (parts := self.given(answer, statement)):
+            return None
+        if self.is_free_text or (self.categories and parts[0].value is None):
+            return parts[0].answer
+        return parts[0].value if statement else self.score(answer)
+
+    def inputs(self, statement: str) -> list[Input]:
+        """Return the fields that hold its answer. The number of several is their sum, or their mean if `is_mean`."""
+        fields = [f"{self.field}.{statement}"] if statement else self.fields
+        numbers = {option: value for option, value in self.categories.items() if value is not None}
+        return [Input(field, numbers or None, self.type_of(statement).sort == "number") for field in fields]
 
     # Checks, and steps that depend on an answer
 

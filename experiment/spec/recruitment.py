@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import quote
 
 from pydantic import Field, model_validator
 
-from experiment.spec.parts import Count, Money, Positive, Section, Words, no_repeats
+from experiment.spec import limits
+from experiment.spec.mistakes import Mistake, refuse
+from experiment.spec.parts import Count, Expression, Ids, Money, Positive, Section, Words, no_repeats, opt_in
 
 Ending = Literal["finished", "declined", "wrong_device", "closed", "screened_out"]
 
@@ -71,7 +73,7 @@ class Codes(Section):
     closed: Words
     """For someone who finds no place."""
     screened_out: Words | None = None
-    """For someone whom a check screens out."""
+    """For someone whom a check, an `end` or a full quota screens out."""
 
     @model_validator(mode="after")
     def _tell_endings_apart(self) -> Self:
@@ -92,6 +94,12 @@ class Recruitment(Section):
     """What it pays one participant."""
     currency: Words = "USD"
     """The reward's currency."""
+    bonus: Expression | None = opt_in()
+    """What someone who finishes the first wave earns on top, in that currency. Missing or below 0, it is 0."""
+    max_bonus: Positive | None = opt_in(title="Highest bonus")
+    """The most that one person's bonus can be. A higher one is cut to this."""
+    link_values: Annotated[Ids, Field(max_length=limits.LINK_VALUES)] | None = opt_in(title="Values from the link")
+    """Parameters of the link, such as `source` in `?source=poster`, to keep as values."""
     idle_minutes: Positive = Field(default=30, le=100_000)
     """Someone who has answered nothing for this long counts as idle."""
     signed_links: bool = False
@@ -108,6 +116,11 @@ class Recruitment(Section):
                 raise ValueError(f"return_urls.{ending} must begin with https://")
         if self.recruiter == "sona" and "{id}" not in self.return_urls.get("finished", ""):
             raise ValueError("SONA needs return_urls.finished: its client-side completion URL, with survey_code={id}")
+        if self.bonus and not self.max_bonus:
+            refuse([Mistake(("max_bonus",), "it is missing, and a bonus needs it")])
+        ids = {str(name).lower() for name in (self.platform.person, self.platform.submission)}
+        for name in ids.intersection(self.link_values or ()):
+            refuse([Mistake(("link_values",), f"“{name}” identifies the participant, and must stay out of the export")])
         if self.signed_links and self.recruiter != "prolific":
             raise ValueError('signed_links needs recruiter = "prolific"')
         return self

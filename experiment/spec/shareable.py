@@ -5,7 +5,19 @@ from typing import Any
 from experiment.spec.materials import fold
 from experiment.spec.secrets import REMOVED, STAND_IN_ADDRESS, STAND_IN_CODE, Place, Secrets
 
-_PUBLIC_RECRUITMENT = ("recruiter", "target", "minutes", "reward", "currency", "idle_minutes", "codes", "return_urls")
+_PUBLIC_RECRUITMENT = (
+    "recruiter",
+    "target",
+    "minutes",
+    "reward",
+    "currency",
+    "idle_minutes",
+    "codes",
+    "return_urls",
+    "bonus",
+    "max_bonus",
+    "link_values",
+)
 _PUBLIC_WAVE = ("timeline", "opens_hours", "closes_hours", "minutes", "reward", "code", "return_url")
 _FRAME = ("title", "contact", "ethics", "text")
 _TEXTS = ("title", "text", "prompt", "guidance")

@@ -1,7 +1,7 @@
 """What every `[steps.ID]` table has, and the two kinds of step that hold other steps."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -9,7 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from experiment.spec import limits
 from experiment.spec.factors import Condition
 from experiment.spec.mistakes import Mistake, explain, refuse, under
-from experiment.spec.parts import Count, Id, Ids, Section, When, Words
+from experiment.spec.parts import Count, Id, Ids, Seconds, Section, WhenOrExpression, Words, opt_in
 from experiment.spec.unchecked import build
 
 FIXED_KEYS = {"id", "kind", "variants"}
@@ -23,8 +23,8 @@ class Step(Section):
 
     id: SkipJsonSchema[Id]
     kind: str
-    when: When = Field(default_factory=dict, title="Who gets it")
-    """Who gets this step: `{ FACTOR = ["level"] }`, or by an earlier answer `{ "STEP.QUESTION" = ["Yes"] }`."""
+    when: WhenOrExpression = Field(default_factory=dict, title="Who gets it")
+    """Who gets this step: an expression, or a table such as `{ FACTOR = ["level"], "STEP.QUESTION" = ["Yes"] }`."""
     variants: tuple[dict[str, Any], ...] = Field(default=(), max_length=limits.VARIANTS)
     """Tables with a `when` over factors and any of the step's own keys. Each that matches replaces those keys."""
 
@@ -47,6 +47,16 @@ class Step(Section):
     def is_shuffled(self) -> bool:
         """Whether each participant gets its questions in an order of their own."""
         return False
+
+    @property
+    def assignments(self) -> Mapping[str, str]:
+        """The values that it works out and stores, each with its expression."""
+        return {}
+
+    @property
+    def ending(self) -> str | None:
+        """The status with which it may end the study, other than by a failed check."""
+        return None
 
     def for_condition(self, condition: Condition) -> Self:
         """Return the step as that condition gets it, with its variants applied."""
@@ -75,7 +85,9 @@ class Step(Section):
         checked, mistakes = [], list[Mistake]()
         for number, variant in enumerate(self.variants):
             found = [Mistake((key,), "a variant cannot change it") for key in variant.keys() & FIXED_KEYS]
-            if not variant.get("when"):
+            if isinstance(variant.get("when"), str):
+                found.append(Mistake(("when",), 'it must be a table of levels, as in { FACTOR = ["level"] }'))
+            elif not variant.get("when"):
                 found.append(Mistake(("when",), "it is missing"))
             try:
                 own = self.model_dump(exclude={"variants"}) | self._keys_of(variant) | {"when": variant.get("when", {})}
@@ -99,6 +111,14 @@ class TextStep(PageStep):
 
     text: Words | None = None
     """Markdown that stands at the top of the page."""
+    max_seconds: Annotated[Seconds, Field(ge=1)] | None = opt_in(title="Most time, in seconds")
+    """After this long, the page moves on by itself, keeping what was answered."""
+
+    @model_validator(mode="after")
+    def _can_be_left_in_time(self) -> Self:
+        if self.max_seconds and self.max_seconds < getattr(self, "min_seconds", 0):
+            refuse([Mistake(("max_seconds",), "it must not be less than min_seconds")])
+        return self
 
 
 class _Holder(Step):
@@ -108,6 +128,12 @@ class _Holder(Step):
     @property
     def children(self) -> tuple[str, ...]:
         return self.steps
+
+
+class Group(_Holder):
+    """Holds steps, to give them one `when` or to move them together in an `order`."""
+
+    kind: Literal["group"]
 
 
 class Repeat(_Holder):
@@ -130,3 +156,5 @@ class Order(_Holder):
     kind: Literal["order"]
     order: Literal["counterbalanced", "random"] = "counterbalanced"
     """`counterbalanced` uses each order equally often (of over four steps, those of a balanced Latin square)."""
+    take: Count | None = opt_in(title="Steps for each person")
+    """How many of its steps each participant does, in random order. Each step is dealt about equally often."""

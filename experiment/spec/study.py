@@ -119,6 +119,12 @@ class Study(Section):
         )
 
     @cached_property
+    def value_names(self) -> tuple[str, ...]:
+        """The names of the values that come from the link, and from `set` steps."""
+        assigned = (key for step in self.steps.values() for each in self.versions_of(step) for key in each.assignments)
+        return tuple(dict.fromkeys([*(self.recruitment.link_values or ()), *assigned]))
+
+    @cached_property
     def unmask(self) -> Unmasker:
         names = (
             name for key, each in self.questions.items() for field in each.fields for name in (key, *field.split("."))

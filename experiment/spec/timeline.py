@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from experiment.spec import limits
+from experiment.spec.expressions.tree import Node, as_tree
 from experiment.spec.factors import Condition
 from experiment.spec.mistakes import Mistake, StudyError
 from experiment.spec.step import Order, Repeat, Step
@@ -23,6 +24,9 @@ class Placed:
     parents: tuple[Step, ...]
     # The rounds of the repeat that it is in, or else 1.
     rounds: int
+    # Its place among the steps of its wave, and whether everyone in the condition who gets as far does it.
+    index: int
+    is_for_all: bool
     children: list["Placed"] = field(default_factory=list)
 
     @property
@@ -37,10 +41,10 @@ class Placed:
             (step.id, *(self.condition.matches(each["when"]) for each in step.variants)) for step in steps
         )
 
-    @property
-    def asked_for(self) -> list[tuple[str, tuple[str | float, ...]]]:
-        """The earlier answers that it depends on, as STEP.QUESTION with the values that will do."""
-        return [(key, wanted) for step in (*self.parents, self.step) for key, wanted in step.when.items() if "." in key]
+    @cached_property
+    def gate(self) -> Node | None:
+        """The condition that decides, once someone comes to it, whether they get this step."""
+        return None if self.condition.decides(self.step.when) else as_tree(self.step.when)
 
 
 def walk(nodes: Iterable[Placed]) -> Iterator[Placed]:
@@ -66,8 +70,7 @@ class Timelines:
         for condition in conditions:
             for wave, ids in enumerate(waves, 1):
                 self._steps[condition.id, wave] = {}
-                self._trees[condition.id, wave] = list(self._place(ids, condition, wave, (), 1))
-        self.go_by_answers = any(placed.asked_for for placed in self)
+                self._trees[condition.id, wave] = list(self._place(ids, condition, wave, None))
 
     def tree(self, condition: str, wave: int) -> list[Placed]:
         return self._trees[condition, wave]
@@ -101,14 +104,12 @@ class Timelines:
         """Return where that step last stands before this one, in this wave or in an earlier one, or None."""
         for wave in range(placed.wave, 0, -1):
             steps = self._steps[placed.condition.id, wave]
-            if step_id in steps and (
-                wave < placed.wave or list(steps).index(step_id) < list(steps).index(placed.step.id)
-            ):
+            if step_id in steps and (wave < placed.wave or steps[step_id].index < placed.index):
                 return steps[step_id]
         return None
 
-    def why_not_before(self, step_id: str, placed: Placed) -> str | None:
-        """Say why the step `step_id` may not come before `placed` for everyone, or return None if it always does."""
+    def why_not_before(self, step_id: str, placed: Placed, *, as_mean: bool = False) -> str | None:
+        """Say why this step cannot count on what that one collects, or with `as_mean` on its mean over rounds."""
         here, earlier = self._steps[placed.condition.id, placed.wave].get(step_id), self.latest(step_id, placed)
         shared = [parent for parent in placed.parents if here and any(parent is other for other in here.parents)]
         if shared and isinstance(shared[-1], Order) and here is not placed:
@@ -121,14 +122,25 @@ class Timelines:
                 if here
                 else f"the condition {placed.condition.id} has no “{step_id}” before it"
             )
-        if earlier.repeat and earlier.repeat is not placed.repeat:
+        if earlier.repeat and earlier.repeat is not placed.repeat and not as_mean:
             return f"“{step_id}” is repeated by “{earlier.repeat.id}”, so only a later step of its round can use it"
         return None
 
-    def _place(
-        self, ids: Iterable[str], condition: Condition, wave: int, parents: tuple[Step, ...], rounds: int
-    ) -> Iterator[Placed]:
-        seen = self._steps[condition.id, wave]
+    def is_certain(self, placed: Placed) -> bool:
+        """Whether everyone in its condition who finishes its wave has done this step."""
+        steps = self._steps[placed.condition.id, placed.wave]
+        # In a repeat or an order, an end that stands after the step in the file may still come before it.
+        *_, last = walk([steps[placed.parents[0].id] if placed.parents else placed])
+        ends = (each for each in steps.values() if each.step.ending == "completed" and each.index <= last.index)
+        return placed.is_for_all and not any(ends)
+
+    def _place(self, ids: Iterable[str], condition: Condition, wave: int, outer: Placed | None) -> Iterator[Placed]:
+        seen, parents = self._steps[condition.id, wave], (*outer.parents, outer.step) if outer else ()
+        rounds, is_for_all = (outer.rounds, outer.is_for_all) if outer else (1, True)
+        if outer and isinstance(outer.step, Repeat):
+            rounds = outer.step.count(self._lists)
+        if outer and isinstance(outer.step, Order) and outer.step.take:
+            is_for_all = False
         for step_id in ids:
             if not condition.matches(self._written[step_id].when):
                 continue
@@ -142,7 +154,7 @@ class Timelines:
             if len(parents) > limits.NESTING:
                 raise StudyError([Mistake(("steps", step_id), f"it is inside more than {limits.NESTING} other steps")])
             step = self._written[step_id].for_condition(condition)
-            placed = seen[step_id] = Placed(step, condition, wave, parents, rounds)
-            inner = step.count(self._lists) if isinstance(step, Repeat) else rounds
-            placed.children.extend(self._place(step.children, condition, wave, (*parents, step), inner))
+            for_all = is_for_all and condition.decides(step.when)
+            placed = seen[step_id] = Placed(step, condition, wave, parents, rounds, len(seen), for_all)
+            placed.children.extend(self._place(step.children, condition, wave, placed))
             yield placed

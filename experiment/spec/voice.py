@@ -6,12 +6,14 @@ from math import prod
 
 from experiment.common.manuscript.blocks import Entry, gap
 from experiment.common.manuscript.phrases import counted, listed, name
+from experiment.spec.expressions.tree import Node
+from experiment.spec.expressions.words import in_words
 from experiment.spec.factors import Condition, Factor
 from experiment.spec.markup import plain
 from experiment.spec.parts import When
 from experiment.spec.study import Study
 from experiment.spec.timeline import Placed
-from experiment.spec.wording import PLACEHOLDER, fill
+from experiment.spec.wording import PLACEHOLDER, fill, placeholders_in
 
 _LONGEST_LIST = 60
 
@@ -38,7 +40,12 @@ class Voice:
     def quote(self, text: str, condition: Condition | None = None) -> str:
         """Quote a text as participants read it, with its placeholders filled."""
         values = {**self.study.shared_values, **(condition.values if condition else {}), "item": "[item]"}
-        return f"“{' '.join(fill(plain(text), values).split())}”"
+        piped = {key: f"[{name(key.rpartition('.')[2])}]" for key in placeholders_in(text)}
+        return f"“{' '.join(fill(plain(text), piped | values).split())}”"
+
+    def expression(self, tree: Node) -> str:
+        """Put a condition or a computed value into words."""
+        return in_words(tree, "is" if self.future else "was")
 
     def groups(self, conditions: Collection[Condition]) -> str:
         """Name some conditions, by the factors that tell them from the rest if that is possible."""

@@ -19,12 +19,17 @@ REQUIRED = ("consent", "debrief")
 EVERYWHERE = frozenset({"contact", "ethics", "minutes", "rounds", "recruiter", "pay", "second_part"})
 # The texts that may use a level's values. Any other can be read by someone whose level is unknown, or yet to be dealt.
 _AFTER_ASSIGNMENT = re.compile(
-    r"""debrief | (finished|screened_out|search|image|text|iat)_.* | follow_up_(invitation_text|button)
+    r"""debrief | (finished|screened_out|quota_full|search|image|text|iat)_.* | follow_up_(invitation_text|button)
     | (instructions|questions|show|round|practice)_title | source_label | check_retry | pick_label | your_upload""",
     re.VERBOSE,
 )
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+NAME = r"\w+(?:\.\w+){0,2}"
+_PLACEHOLDER = re.compile(rf"\{{({NAME})\}}")
+
+
+class Piped(str):
+    """A placeholder's value that comes from the participant, or from their link."""
 
 
 def placeholders_in(text: str) -> list[str]:

@@ -5,7 +5,7 @@ A kind overrides what it needs. As it stands, this class is a page with a Contin
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Protocol
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 
 from experiment.common.images import File
 from experiment.common.manuscript.blocks import Entry
@@ -17,15 +17,17 @@ from experiment.spec import Study
 from experiment.spec.masks import mask
 from experiment.spec.measure import Measure
 from experiment.spec.mistakes import Key, Mistake
-from experiment.spec.question import Value, read_answers
+from experiment.spec.question import Question, Value
 from experiment.spec.step import Step
 from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
+from experiment.steps.asking import read_page
 from experiment.steps.evidence import Evidence
 from experiment.steps.hands import Need
 from experiment.steps.page import AStep, Page, PageName, Turn
 from experiment.steps.records import Record
 from experiment.steps.shuffles import shuffles_of
+from experiment.storage.models import Participant
 from experiment.storage.tidy import Column, Table
 
 Form = Mapping[str, str]
@@ -36,9 +38,8 @@ Measured = tuple[str, float | str | None, int]
 # Each key that names other parts of the study, with the ids given and those that would do.
 References = Iterable[tuple[str, Iterable[str | None], Iterable[str]]]
 Texts = Iterable[tuple[Key, str]]
+Conditions = Iterable[tuple[Key, str]]
 
-# For servers whose clocks differ a little.
-_CLOCK_SLACK_SECONDS = 1
 _WORDS_A_SECOND = 3.5
 _SECONDS_AN_ANSWER = 6
 
@@ -63,6 +64,14 @@ class Deal:
     rank: int = 9
     labels: Mapping[str, str] = field(default_factory=dict)
     pile: str | None = None
+
+
+class Tally(NamedTuple):
+    """Places of some sort that are taken, for the console."""
+
+    label: str
+    taken: int
+    limit: int
 
 
 def _nothing() -> None:
@@ -97,6 +106,9 @@ class Actor(Protocol):
     def nudge(self, key: str) -> Nudge | None:
         """The effect to plant on the open step's measure with that key."""
 
+    def telling_answer(self, question: Question) -> Mapping[str, str]:
+        """Now and then, return the fields of an answer that one of the study's conditions looks for."""
+
     def think(self, typical_seconds: float) -> None: ...
 
     def wait(self, seconds: float, *, in_full: bool = False) -> None: ...
@@ -107,6 +119,9 @@ class Actor(Protocol):
 class Kind(Generic[AStep]):
     # The model of its table in the study file.
     keys: ClassVar[type[Step]]
+    # A step without a page does its work in `pass_through`. After a final one, nothing comes.
+    has_page: ClassVar[bool] = True
+    is_final: ClassVar[bool] = False
     # Its page in templates/steps/, and the text that is its heading outside a repeat unless the step has a title.
     template: ClassVar[str]
     heading: ClassVar[str] = "text_title"
@@ -130,6 +145,10 @@ class Kind(Generic[AStep]):
 
     def fixed_texts(self, step: AStep) -> Texts:
         """Return each of its texts that is shown as it is written, with its key."""
+        return ()
+
+    def conditions(self, step: AStep) -> Conditions:
+        """Return each of its expressions, other than its `when`, that is true or false."""
         return ()
 
     def looks_back(self, step: AStep) -> bool:
@@ -172,12 +191,29 @@ class Kind(Generic[AStep]):
         texts = [*self.texts(study, page.step), *(text for question in questions for text in question.texts)]
         reading = sum(len(text.split()) for _, text in texts) / _WORDS_A_SECOND
         answers = sum(len(question.fields) for question in questions)
-        return max(float(getattr(page.step, "min_seconds", 0)), reading) + answers * _SECONDS_AN_ANSWER + 1
+        unhurried = max(float(getattr(page.step, "min_seconds", 0)), reading) + answers * _SECONDS_AN_ANSWER + 1
+        return min(unhurried, getattr(page.step, "max_seconds", None) or unhurried)
 
     def deals(self, study: Study, page: Page[AStep]) -> Iterable[Deal]:
         """What the page needs to have dealt."""
         shuffles = shuffles_of(study, page.step)
         return [Deal(each.hand, [(each.cards, len(each.entries))], rank=10) for each in shuffles]
+
+    def pass_through(self, turn: Turn[AStep]) -> str | None:
+        """Do the work of a step without a page, inside a transaction. Returns the status if it ends the study."""
+        return None
+
+    def has_kept_place(self, study: Study, step: AStep, participant: Participant) -> bool:
+        """Whether someone who has been idle may carry on, as far as this step is concerned."""
+        return True
+
+    def tallies(self, study: Study) -> Iterable[Tally]:
+        """Count the places that the study's steps of this kind hand out."""
+        return ()
+
+    def is_empty(self, turn: Turn[AStep]) -> bool:
+        """Whether the page would have nothing on it for this participant, who then skips it."""
+        return False
 
     def reach(self, turn: Turn[AStep]) -> None:
         """Store anything that the page needs, in the transaction that moves the participant to it."""
@@ -196,9 +232,9 @@ class Kind(Generic[AStep]):
 
     def read(self, turn: Turn[AStep], form: Form, files: Files) -> Reply:
         """Check what the page has sent. Raises BadAnswers."""
-        if not turn.page.retry and turn.seconds + _CLOCK_SLACK_SECONDS < getattr(turn.step, "min_seconds", 0):
+        if not turn.page.retry and not turn.has_lasted(getattr(turn.step, "min_seconds", 0)):
             raise BadAnswers({"page": BadAnswer("error_too_soon")})
-        return Reply(read_answers(turn.questions.values(), form, turn.study.language))
+        return Reply(read_page(turn, form))
 
     # The export and the report
 
@@ -260,7 +296,8 @@ class Kind(Generic[AStep]):
         item = actor.shown.get("item")
         for key in actor.study.unmask(actor.shown.get("questions", "")).split():
             actor.mind.turn_to(item)
-            filled = actor.study.questions[key].simulate(actor.mind, item, actor.nudge(key))
+            question = actor.study.questions[key]
+            filled = question.simulate(actor.mind, item, actor.nudge(key)) | dict(actor.telling_answer(question))
             fields |= {mask(name): value for name, value in filled.items()}
         actor.wait(float(actor.shown.get("min-seconds", 0)), in_full=True)
         actor.send(fields)

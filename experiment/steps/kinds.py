@@ -3,13 +3,17 @@
 from typing import Any
 
 from experiment.spec.step import Step
+from experiment.steps.end import EndKind
 from experiment.steps.entry import ConsentKind, KeyboardKind
+from experiment.steps.group import GroupKind
 from experiment.steps.iat import BriefIatKind, IatKind, SingleIatKind
 from experiment.steps.kind import Kind
 from experiment.steps.order import OrderKind
 from experiment.steps.questions import QuestionsKind
+from experiment.steps.quota import QuotaKind
 from experiment.steps.repeat import RepeatKind
 from experiment.steps.search import SearchKind
+from experiment.steps.set import SetKind
 from experiment.steps.show import ShowKind
 from experiment.steps.text import TextKind
 
@@ -23,6 +27,10 @@ KINDS: dict[str, Kind[Any]] = {
     "single_iat": SingleIatKind(),
     "repeat": RepeatKind(),
     "order": OrderKind(),
+    "group": GroupKind(),
+    "set": SetKind(),
+    "end": EndKind(),
+    "quota": QuotaKind(),
 }
 # No study file lists these.
 _OWN_KINDS: dict[str, Kind[Any]] = {"keyboard": KeyboardKind(), "consent": ConsentKind()}

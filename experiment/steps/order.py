@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from experiment.common.manuscript.phrases import counted
 from experiment.spec import Study
+from experiment.spec.mistakes import Mistake
 from experiment.spec.step import Order
 from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
@@ -19,12 +20,19 @@ class OrderKind(Kind[Order]):
         return [("steps", step.steps, study.steps)]
 
     def summary(self, study: Study, step: Order) -> str:
-        return step.order
+        return f"{step.take} of them" if step.take else step.order
+
+    def mistakes(self, study: Study, step: Order, placed: Placed) -> Iterable[Mistake]:
+        if step.take and step.take > len(step.steps):
+            yield Mistake(("take",), f"it is more than the {len(step.steps)} steps to choose from")
 
     def participant_columns(self, study: Study) -> Iterable[Column[Record]]:
         return map(_order_column, study.steps_like(Order))
 
     def sentences(self, voice: Voice, step: Order, placed: Placed) -> Iterable[str]:
+        if step.take:
+            parts = f"{counted(step.take, 'part')} out of {len(placed.children)}"
+            return [f"they {voice['complete/completed']} {parts}, dealt at random and about equally often"]
         order = "a random order" if step.order == "random" else "counterbalanced order"
         return [f"they {voice['complete/completed']} {counted(len(placed.children), 'part')}, in {order}"]
 

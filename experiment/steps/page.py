@@ -3,17 +3,23 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from flask import url_for
 
 from experiment.common.clock import now
 from experiment.spec import Study
-from experiment.spec.question import Question
+from experiment.spec.expressions.evaluation import Facts, evaluate
+from experiment.spec.expressions.tree import Name, Node, as_tree, names_in
+from experiment.spec.question import Question, Value
 from experiment.spec.step import Step
+from experiment.spec.wording import Piped, placeholders_in
 from experiment.steps.shuffles import Shuffle
 from experiment.storage.database import db
 from experiment.storage.models import Answer, Participant
+
+# For servers whose clocks differ a little.
+_CLOCK_SLACK_SECONDS = 1
 
 AStep = TypeVar("AStep", bound=Step)
 
@@ -46,6 +52,8 @@ class Page(NamedTuple, Generic[AStep]):
     part: int = 0
     # The second try at a check that was failed.
     retry: bool = False
+    # Its own step and those around it, outermost first, that someone gets only if their `when` holds on coming to them.
+    gates: tuple["Page[Any]", ...] = ()
 
     @property
     def name(self) -> PageName:
@@ -56,6 +64,16 @@ class Page(NamedTuple, Generic[AStep]):
         return bool(self.rounds) and not self.round
 
 
+class PageFacts(Facts):
+    """What is known of a participant at one page. `on_page` has the answers of that page itself, once they are read."""
+
+    on_page: dict[str, Value] | None = None
+
+    def shown(self, name: Name) -> str | None:
+        """Return an answer or a value as it stands in a text, or None if the name is neither."""
+        return None
+
+
 @dataclass(frozen=True)
 class Turn(Generic[AStep]):
     """A participant at one of their pages."""
@@ -63,6 +81,7 @@ class Turn(Generic[AStep]):
     study: Study
     participant: Participant
     page: Page[AStep]
+    facts: PageFacts
 
     @property
     def step(self) -> AStep:
@@ -73,9 +92,27 @@ class Turn(Generic[AStep]):
         """How long they have been at this page."""
         return max(0.0, round((now() - self.participant.step_since).total_seconds(), 3))
 
+    def has_lasted(self, seconds: float) -> bool:
+        return self.seconds + _CLOCK_SLACK_SECONDS >= seconds
+
+    @property
+    def seconds_left(self) -> float | None:
+        """How long it is until the page moves on by itself, if it does."""
+        most: float | None = getattr(self.step, "max_seconds", None)
+        return most and max(0.0, most - self.seconds)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the page's time is up, so that it is saved as it is."""
+        return self.seconds_left is not None and self.seconds_left <= _CLOCK_SLACK_SECONDS
+
+    def values_in(self, text: str) -> dict[str, object]:
+        """Return the values of a text's placeholders, beside the study's own."""
+        piped = {key: self.facts.shown(Name(*key.split("."))) for key in placeholders_in(text)}
+        return self._own_values | {key: Piped(words) for key, words in piped.items() if words is not None}
+
     @cached_property
-    def values(self) -> dict[str, object]:
-        """The placeholders that the texts of this page may use, beside the study's own."""
+    def _own_values(self) -> dict[str, object]:
         page = self.page
         own: dict[str, object] = {"item": page.item, "round": page.round, "rounds": page.rounds} if page.rounds else {}
         if not own and (rounds := self.study.timelines.first_rounds(self.participant.condition, page.wave)):
@@ -84,12 +121,28 @@ class Turn(Generic[AStep]):
 
     @cached_property
     def questions(self) -> dict[str, Question]:
-        """The page's questions by their keys in the study. A second try has only the checks that were failed."""
+        """The page's questions by their ids, without those that earlier pages rule out.
+
+        A second try has only the checks that were failed.
+        """
         asked = {key: self.study.questions[key] for key in self.step.asks}
-        if not self.page.retry:
-            return asked
-        first = db.session.get_one(Answer, (self.participant.id, self.page.wave, self.step.id, self.page.round, 1))
-        return {key: each for key, each in asked.items() if each.after(first.answers[each.id]) == "retry"}
+        if self.page.retry:
+            return {key: asked[key] for key, answer in self.first_try.items() if asked[key].after(answer) == "retry"}
+        return {
+            key: question
+            for key, question in asked.items()
+            if not (tree := as_tree(question.when)) or self.is_open(tree) or evaluate(tree, self.facts)
+        }
+
+    @cached_property
+    def first_try(self) -> dict[str, Value]:
+        """At a second try, the answers of the first."""
+        key = self.participant.id, self.page.wave, self.step.id, self.page.round, 1
+        return db.session.get_one(Answer, key).answers if self.page.retry else {}
+
+    def is_open(self, tree: Node) -> bool:
+        """Whether an expression names an answer of this page, and so changes while they answer."""
+        return any(name.key and name.first == self.step.id for name in names_in(tree))
 
     @property
     def mark(self) -> str:

@@ -60,6 +60,9 @@ class QuestionsKind(Kind[Questions]):
         if step.show_upload and (cause := study.timelines.why_not_before(step.show_upload, placed)):
             yield Mistake(("show_upload",), cause)
 
+    def is_empty(self, turn: Turn[Questions]) -> bool:
+        return not (turn.step.text or turn.step.show_upload or turn.questions)
+
     def view(self, turn: Turn[Questions]) -> dict[str, Any]:
         return {"upload": _upload_to_show(turn)}
 

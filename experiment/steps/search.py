@@ -224,7 +224,7 @@ def _term(turn: Turn[Search]) -> str:
         return str(step.practice_term)
     if step.terms:
         return turn.hand(_terms(page))[max(page.round, 1) - 1]
-    return fill(step.term, turn.study.shared_values | turn.values) if step.term else str(page.item)
+    return fill(step.term, turn.study.shared_values | turn.values_in(step.term)) if step.term else str(page.item)
 
 
 def _source(form: Form) -> str | None:

@@ -95,6 +95,14 @@ class Participant(Base):
     # Everything else that was dealt at random, such as items and orders: a list of cards for each `Deal.hand`.
     dealt: Mapped[dict[str, Any]]
 
+    # The last value of each name, from their link and from `set` steps.
+    named_values: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    # The `count` of tries at the open page that `valid_if` has refused, and a digest of the `last` one.
+    refused: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    # The step that ended their latest wave early, and what the first wave earned them on top of the reward.
+    ended_by: Mapped[str | None]
+    bonus: Mapped[float | None]
+
     # The name of the page that they are at.
     step: Mapped[str]
     step_since: Mapped[datetime]
@@ -103,7 +111,7 @@ class Participant(Base):
     finished_at: Mapped[datetime | None]
     last_finished_at: Mapped[datetime | None]
     waves_finished: Mapped[int] = mapped_column(default=0)
-    # Whether a failed check has ended the study for them, in the wave after those that they finished.
+    # Whether a check, an `end` or a quota has screened them out, in the wave after those that they finished.
     screened_out: Mapped[bool] = mapped_column(default=False)
 
     # Who had used their browser just before: `participant`, or `screened_out` for someone who was.
@@ -163,7 +171,10 @@ class Upload(Base):
 
 
 class Answer(Base):
-    """A saved page, with the answers to its questions by their ids. `attempt` is 2 for the second try at a check."""
+    """A saved page, with the answers to its questions by their ids. `attempt` is 2 for the second try at a check.
+
+    A `set` step has a row too, with the values that it worked out.
+    """
 
     __tablename__ = "answer"
 
@@ -174,6 +185,8 @@ class Answer(Base):
     attempt: Mapped[Position]
     item: Mapped[str | None]
     answers: Mapped[dict[str, Any]]
+    # How many tries at the page `valid_if` had refused before.
+    refusals: Mapped[int] = mapped_column(default=0)
     # The id of the stimulus that was picked.
     picked: Mapped[str | None]
     # None for the demographics of schema 0002, which were not timed.
@@ -204,6 +217,16 @@ class TimedBlock(Base):
     handler_timed_trials: Mapped[int | None]
     plan: Mapped[list[Any]]
     responses: Mapped[list[Any] | None]
+
+
+class Seat(Base):
+    """A participant's place in one cell of a quota."""
+
+    __tablename__ = "seat"
+
+    participant_id: Mapped[Owner]
+    step: Mapped[StepId]
+    cell: Mapped[str] = mapped_column(primary_key=True)
 
 
 class Sitting(Base):

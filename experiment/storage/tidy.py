@@ -25,7 +25,8 @@ class Column(Generic[Row]):
 
     Columns without it repeat their value on those lines, which is far quicker than a row for each.
     It is in the open data only if both it and its table are `public`. A column that holds a question's answers names
-    it in `answers`, as STEP.QUESTION, so that the open data can coarsen them.
+    it in `answers`, as STEP.QUESTION, so that the open data can coarsen them. One that is `derived_from` questions is
+    left empty there if any of them is coarsened.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Column(Generic[Row]):
     several: bool = False
     public: bool = False
     answers: str | None = None
+    derived_from: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

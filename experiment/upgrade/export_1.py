@@ -206,7 +206,7 @@ def _gaps(
     """Compare the entries `found` for each participant, wave and step with the `count` that a finisher must have."""
     for wave in range(1, study.wave_count + 1):
         status = {1: "status", 2: "follow_up_status"}.get(wave, f"wave_{wave}_status")
-        steps = [each for each in study.timelines if each.wave == wave and not each.asked_for and count(each.step)]
+        steps = [each for each in study.timelines if each.wave == wave and each.is_for_all and count(each.step)]
         due = Counter[Any]()
         for row in _rows(table("participants.csv"), "participant", "condition", status):
             for each in (each for each in steps if (each.condition.id, "completed") == (row["condition"], row[status])):

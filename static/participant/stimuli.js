@@ -1,16 +1,20 @@
-// Shows a page's pictures all at once, and holds the Continue button back until the page has been open long enough.
+// Shows a page's pictures all at once, and keeps the least and the most time that the page is open.
 
 import { part } from "../common/dom.js";
 import { loadPicture } from "./network.js";
 import { offerRetry, showStatus } from "./status.js";
 
 /** @param {import("./study.js").Page} page */
-export async function setUpViewing({ form, signal }) {
+export async function setUpViewing({ form, signal, submit }) {
   const button = part(form, "button.primary", HTMLButtonElement);
   button.disabled = true;
   await showPictures(form);
+  const limit = form.querySelector("[data-max-seconds]");
+  if (limit instanceof HTMLElement) {
+    countDown(limit, Number(limit.dataset.maxSeconds), signal).then(() => signal.aborted || submit());
+  }
   const note = form.querySelector("[data-min-seconds]");
-  if (note instanceof HTMLElement) await countDown(note, signal);
+  if (note instanceof HTMLElement) await countDown(note, Number(note.dataset.minSeconds), signal);
   button.disabled = false;
 }
 
@@ -36,10 +40,11 @@ async function load(place) {
 
 /**
  * @param {HTMLElement} note
+ * @param {number} seconds
  * @param {AbortSignal} signal
  */
-async function countDown(note, signal) {
-  const end = performance.now() + 1000 * Number(note.dataset.minSeconds);
+async function countDown(note, seconds, signal) {
+  const end = performance.now() + 1000 * seconds;
   for (let left = end - performance.now(); left > 0 && !signal.aborted; left = end - performance.now()) {
     note.textContent = (note.dataset.wording ?? "").replace("{seconds}", String(Math.ceil(left / 1000)));
     await new Promise((resolve) => setTimeout(resolve, left % 1000 || 1000));

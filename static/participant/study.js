@@ -2,6 +2,7 @@
 
 import { part, showError } from "../common/dom.js";
 import { setUpBlock } from "./block-page.js";
+import { setUpConditions } from "./conditions.js";
 import { dropDrafts, restoreDraft, saveDraft } from "./drafts.js";
 import { dismissError, revealError } from "./errors.js";
 import { setUpImage } from "./image-field.js";
@@ -47,8 +48,9 @@ function setUp() {
     submit(page, event.submitter);
   });
   form.querySelectorAll(".slider").forEach(setUpSlider);
+  if (form.querySelector("[data-when]")) setUpConditions(form);
   setUpSearchLink(form);
-  if (form.querySelector(".stimuli, [data-min-seconds]")) setUpViewing(page);
+  if (form.querySelector(".stimuli, [data-min-seconds], [data-max-seconds]")) setUpViewing(page);
   if (form.querySelector(".picker")) setUpImage(page);
   if (form.querySelector(".key-check")) setUpKeyboardCheck(page);
   if (form.querySelector(".iat")) setUpBlock(page, sortingTrial);
@@ -120,6 +122,7 @@ function copyErrors(page) {
   for (const slot of page.querySelectorAll(".error[id]")) {
     showError(slot.id.replace("error-", ""), slot.textContent?.trim() ?? "");
   }
+  document.querySelector("form[data-step]")?.dispatchEvent(new Event("refused"));
 }
 
 /** @param {Document} page */

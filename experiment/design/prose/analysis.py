@@ -137,6 +137,9 @@ def exclusions(voice: Voice) -> Iterator[str]:
     reasons = ["withdrew", f"did not finish {'wave 1' if study.waves else 'the study'}"]
     if any(study.questions[key].can_screen_out for each in study.timelines for key in each.step.asks):
         reasons.append("were screened out by a check")
+    endings = {placed.step.ending for placed in study.timelines.distinct()}
+    reasons += ["were screened out by their answers"] * ("screened_out" in endings)
+    reasons += ["came after their quota was full"] * ("quota_full" in endings)
     if (most := rules.max_failed_checks) is not None:
         failed = f"failed more than {counted(most, 'check')}" if most else "failed any check"
         reasons.append(failed + " (counting all waves)" * bool(study.waves))

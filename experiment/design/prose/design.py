@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from experiment.common.manuscript.phrases import counted, listed
+from experiment.spec.expressions.tree import parse
 from experiment.spec.voice import Voice, factor_name
 
 _RECRUITED = {"link": "through a link", "sona": "from a participant pool through SONA"}
@@ -48,4 +49,7 @@ def recruitment(voice: Voice) -> str:
         if reward
     ]
     pay = f" They {voice.were} offered {listed(offers)}." if offers else ""
+    if plan.bonus and plan.max_bonus:
+        most, rule = plan.amount(plan.max_bonus), voice.expression(parse(plan.bonus))
+        pay += f" A bonus of up to {most} {voice.was} worked out as {rule}."
     return f"Participants {voice.were} recruited {source}, and {voice['take/took']} part online.{pay}"

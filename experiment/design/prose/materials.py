@@ -6,6 +6,7 @@ from experiment.common.manuscript.blocks import Entry
 from experiment.common.manuscript.phrases import counted, name
 from experiment.design.prose.procedure import LONGEST_QUOTE
 from experiment.spec.coding import CodingJob
+from experiment.spec.expressions.tree import as_tree
 from experiment.spec.question import Question
 from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
@@ -29,9 +30,10 @@ def _long_text(voice: Voice, placed: Placed) -> str:
 
 def _question(voice: Voice, question: Question) -> str:
     sentences = [voice.quote(question.prompt), f"The answer {voice.was} {question.answer_in_words(voice)}."]
-    return " ".join(
-        [*sentences, *question.further_sentences(voice), *[f"It {voice.was} optional."] * question.optional]
-    )
+    sentences += [*question.further_sentences(voice), *[f"It {voice.was} optional."] * bool(question.optional)]
+    for verb, tree in (("asked", as_tree(question.when)), ("accepted", as_tree(question.valid_if))):
+        sentences += [f"It {voice.was} {verb} only if {voice.expression(tree)}."] if tree else []
+    return " ".join(sentences)
 
 
 def coding(voice: Voice, job: CodingJob) -> Entry:

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from experiment.common.manuscript.phrases import capital, figure, listed, name
+from experiment.common.manuscript.phrases import capital, figure, name
+from experiment.spec.expressions.tree import Node, as_tree
 from experiment.spec.factors import Condition
-from experiment.spec.step import Order
 from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
 from experiment.steps.kinds import kind_of
 
 # A longer text stands among the materials.
 LONGEST_QUOTE = 200
+# How the first of the steps inside another begins, and how the others do.
+_LINKS = {"order": ("in one part", "in another"), "repeat": ("in each round", "then")}
 
 
 def procedure(voice: Voice) -> Iterator[str]:
@@ -56,12 +58,7 @@ def _step(voice: Voice, places: list[Placed], among: Sequence[Condition], link: 
     step, here = places[0].step, [placed.condition for placed in places]
     texts = {voice.quote(getattr(each.step, "text", None) or "", each.condition) for each in places}
     said = [list(_sentences(voice, placed, quote=len(texts) > 1)) for placed in places]
-    answered = [
-        f"if their answer to “{name(key.partition('.')[2])}” {'is' if voice.future else 'was'} "
-        + listed((f"“{each}”" if isinstance(each, str) else figure(each) for each in wanted), "or")
-        for key, wanted in step.when.items()
-        if "." in key
-    ]
+    answered = [f"if {voice.expression(gate)}"] if (gate := _about_answers(places[0])) else []
     for at, sentences in enumerate(zip(*said, strict=True)):
         sharing = defaultdict(list)
         for sentence, condition in zip(sentences, here, strict=True):
@@ -74,13 +71,19 @@ def _step(voice: Voice, places: list[Placed], among: Sequence[Condition], link: 
                 link = ""
     told |= {f"{step.id} {sentence}" for sentences in said for sentence in sentences}
     for number, inner in enumerate(_by_step(placed.children for placed in places), 1):
-        links = ("in one part", "in another") if isinstance(step, Order) else ("in each round", "then")
+        links = _LINKS.get(step.kind, ("first", "then"))
         link = links[number > 1]
         yield from _step(voice, inner, here, link, told)
 
 
+def _about_answers(placed: Placed) -> Node | None:
+    """Return a step's `when` without the factors of a table, since the sentence names its conditions anyway."""
+    when = placed.step.when
+    return placed.gate and as_tree(when if isinstance(when, str) else {key: when[key] for key in when if "." in key})
+
+
 def _sentences(voice: Voice, placed: Placed, *, quote: bool) -> Iterator[str]:
-    """Return the sentences of the step's kind, then one on its text and one on its least time. Any may be empty."""
+    """Return the sentences of the step's kind, then those on its text and its times. Any may be empty."""
     step, kind = placed.step, kind_of(placed.step)
     yield from kind.sentences(voice, step, placed)
     text, seconds = getattr(step, "text", None), getattr(step, "min_seconds", 0)
@@ -91,3 +94,5 @@ def _sentences(voice: Voice, placed: Placed, *, quote: bool) -> Iterator[str]:
     else:
         yield ""
     yield f"they {voice['have/had']} to stay on the page for at least {figure(seconds)} s" if seconds else ""
+    most = getattr(step, "max_seconds", None)
+    yield f"the page {voice['move/moved']} on by itself after {figure(most)} s" if most else ""

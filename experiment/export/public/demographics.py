@@ -116,7 +116,7 @@ def _personal(study: Study) -> set[str]:
 
 
 def _needed_by_primary(study: Study) -> set[str | None]:
-    return {measure.question for measure in _primary_measures(study)}
+    return {key for measure in _primary_measures(study) for key in (measure.question, *measure.derived_from)}
 
 
 def _primary_measures(study: Study) -> list[Measure]:

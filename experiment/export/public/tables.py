@@ -21,6 +21,7 @@ def public_tables(study: Study, tables: Iterable[Table[Any]], treatments: Mappin
     # By STEP.QUESTION, as the tables name an answer.
     asked = {f"{each.step.id}.{study.questions[key].id}": key for each in study.timelines for key in each.step.asks}
     treated = {name: treatments[key] for name, key in asked.items() if key in treatments}
+    altered = {key for key, treatment in treatments.items() if treatment.hidden or treatment.means}
     private = {name for name, key in asked.items() if not study.questions[key].is_public}
 
     def published(table: Table[Any]) -> Table[Any]:
@@ -30,10 +31,18 @@ def public_tables(study: Study, tables: Iterable[Table[Any]], treatments: Mappin
         if "participant" not in table.key:
             return table
         table = _answers(table, treated, private) if table.name == "answers" else _coarsened(table, treated)
+        table = replace(
+            table, columns=[_emptied(each) if each.derived_from & altered else each for each in table.columns]
+        )
         table = _renamed(table, {"participant": people, "upload_item": uploads})
         return replace(table, rows=lambda: sorted(table.rows(), key=_cell(table, "participant")))
 
     return [published(table) for table in known.values()]
+
+
+def _emptied(column: Column[Any]) -> Column[Any]:
+    meaning = f"{column.meaning} Left empty, since it would give a coarsened answer away."
+    return replace(column, meaning=meaning, value=lambda _: None)
 
 
 def _coarsened(table: Table[Any], treated: Mapping[str, Treatment]) -> Table[Any]:

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
+from typing import Any
 
 from flask import current_app
 from sqlalchemy import func, select
 
 from experiment.design.plan import plan
 from experiment.spec import Study
-from experiment.spec.question import Value
 from experiment.steps.evidence import Evidence, in_wave
 from experiment.steps.kinds import kind_of
+from experiment.steps.page import Page
 from experiment.steps.records import Record
 from experiment.storage.database import db
 from experiment.storage.models import Participant, Sitting
@@ -31,15 +32,24 @@ def note(study: Study, record: Record) -> None:
     person = record.participant
     times = {1: (person.consented_at, person.finished_at)}
     times |= {wave.number: (wave.started_at, wave.finished_at) for wave in record.waves}
-    saved: dict[tuple[int, str, int], dict[str, Value]] = defaultdict(dict)
-    for row in record.answers:
-        saved[row.wave, row.step, row.round].update(row.answers)
     for wave, (start, end) in times.items():
         if end and not db.session.get(Sitting, (person.id, wave)):
-            pages = plan(study, person.condition, wave, person.dealt, saved, skips_unknown=True)[:-1]
-            estimate = sum(kind_of(page.step).seconds(study, page) for page in pages)
+            estimate = sum(kind_of(page.step).seconds(study, page) for page in _as_done(study, record, wave))
             seconds = (end - start).total_seconds()
             db.session.add(Sitting(participant_id=person.id, wave=wave, seconds=seconds, estimated_seconds=estimate))
+
+
+def _as_done(study: Study, record: Record, wave: int) -> Iterator[Page[Any]]:
+    """Yield the pages that someone saved, each with only the questions that they were asked."""
+    asked = {(row.wave, row.step, row.round): row.answers for row in record.answers if row.attempt == 1}
+    others = {(row.wave, row.step, row.round) for row in record.uploads}
+    others |= {(row.wave, row.step, 0) for row in record.blocks}
+    for page in plan(study, record.participant.condition, wave, record.participant.dealt)[:-1]:
+        if (place := (wave, page.step.id, page.round)) in asked and page.step.asks:
+            keys = tuple(key for key in page.step.asks if key in asked[place])
+            yield page._replace(step=page.step.model_copy(update={"questions": keys}))
+        elif place in asked or place in others or not (page.gates or record.participant.ended_by):
+            yield page
 
 
 def evidence() -> list[tuple[int, Evidence]]:

@@ -53,7 +53,7 @@ class SortingKind(TimedKind[Sorting]):
         return step.touch
 
     def pages(self, page: Page[Sorting]) -> Iterable[Page[Sorting]]:
-        return [Page(page.step, page.wave, part=number) for number in range(1, len(page.step.blocks) + 1)]
+        return [page._replace(part=number) for number in range(1, len(page.step.blocks) + 1)]
 
     def describe(self, step: Sorting, number: int) -> str:
         return f"IAT block {number}" if step.id == "iat" else f"{step.id}, block {number}"

@@ -95,7 +95,7 @@ class ShowKind(Kind[Show]):
         if not turn.step.pick or turn.page.retry:
             return super().read(turn, form, files)
         picked = {str(position): each.id for position, each in enumerate(_stimuli(turn), 1)}.get(form.get("pick", ""))
-        errors = {} if picked else {"pick": BadAnswer("error_pick")}
+        errors = {} if picked or turn.is_over else {"pick": BadAnswer("error_pick")}
         try:
             reply = super().read(turn, form, files)
         except BadAnswers as refusal:
@@ -198,4 +198,4 @@ def _shown(study: Study, record: Record) -> Iterator[_Shown]:
         if isinstance(step, Show) and row.attempt == 1:
             for position, card in enumerate(record.participant.dealt[_hand(step, row.wave, row.round)], 1):
                 stimulus = study.stimuli[step.stimuli].by_id[card]
-                yield _Shown(record, row, position, stimulus, card == row.picked if step.pick else None)
+                yield _Shown(record, row, position, stimulus, card == row.picked if row.picked else None)

@@ -2,6 +2,7 @@
 
 from flask import Flask
 
+from experiment.steps.asking import rule_for_browser
 from experiment.web.participant import arriving, debriefing, errors, leaving, pages, rehearsing, taking_part
 
 
@@ -11,4 +12,5 @@ def init_app(app: Flask) -> None:
     helpers = (pages.say, pages.say_markdown, pages.say_filled, pages.markdown, pages.in_own_order, pages.masked)
     wording = (pages.inline, pages.in_own_direction, pages.page_direction, pages.decimal_mark)
     app.jinja_env.globals.update({helper.__name__: helper for helper in (*helpers, *wording)})
+    app.jinja_env.globals["rule_for_browser"] = rule_for_browser
     errors.init_app(app)

@@ -47,7 +47,7 @@ def say(key: str, **values: object) -> str:
 
 
 def say_filled(text: str, **values: object) -> str:
-    return signs_in_front(fill(text, _placeholders(values)) if "{" in text else text, current_study().direction)
+    return signs_in_front(fill(text, _placeholders(text, values)) if "{" in text else text, current_study().direction)
 
 
 def say_markdown(key: str, **values: object) -> Markup:
@@ -55,12 +55,12 @@ def say_markdown(key: str, **values: object) -> Markup:
 
 
 def markdown(text: str, **values: object) -> Markup:
-    return Markup(signs_in_front(fill_markdown(text, _placeholders(values)), current_study().direction))
+    return Markup(signs_in_front(fill_markdown(text, _placeholders(text, values)), current_study().direction))
 
 
 def inline(text: str, **values: object) -> Markup:
     """Render a text in which only emphasis and line breaks count, such as a prompt, an option or a pool's cell."""
-    return in_own_direction(fill_inline(text, _placeholders(values) if "{" in text else {}))
+    return in_own_direction(fill_inline(text, _placeholders(text, values) if "{" in text else {}))
 
 
 def in_own_direction(text: str) -> Markup:
@@ -85,12 +85,12 @@ def masked(name: str) -> str:
     return mask(name) if "turn" in g else name
 
 
-def _placeholders(own: Mapping[str, object]) -> dict[str, object]:
+def _placeholders(text: str, own: Mapping[str, object]) -> dict[str, object]:
     """Return the values of the placeholders: the study's, the open page's, and `own`.
 
     A step's page has its item and the participant's levels in `g.turn`. A coder's page has its item in `g.values`.
     """
-    return {**current_study().shared_values, **(g.turn.values if "turn" in g else g.get("values", {})), **own}
+    return {**current_study().shared_values, **(g.turn.values_in(text) if "turn" in g else g.get("values", {})), **own}
 
 
 def page(name: str, errors: Mapping[str, BadAnswer] | None = None, status: int = 200, /, **context: Any) -> Page:
@@ -100,7 +100,10 @@ def page(name: str, errors: Mapping[str, BadAnswer] | None = None, status: int =
         study=current_study(),
         who=visit.mark(),
         preview=visit.is_preview(),
-        errors={field: say(error.key, **error.values) for field, error in (errors or {}).items()},
+        errors={
+            field: say_filled(error.message) if error.message else say(error.key, **error.values)
+            for field, error in (errors or {}).items()
+        },
         typed=request.form if errors and status == 200 else {},
         **context,
     )

@@ -7,7 +7,7 @@ from flask import g, url_for
 
 from experiment.common.refusals import BadAnswer, TurnedAway
 from experiment.design.current import current_study
-from experiment.design.plan import FINISHED, SCREENED_OUT, entry_pages, needs_keyboard
+from experiment.design.plan import FINISHED, SCREENED_OUT, entry_pages, is_end, needs_keyboard
 from experiment.participants import waves
 from experiment.participants.enrolment import record_absence
 from experiment.participants.flow import Position, position_of
@@ -66,6 +66,8 @@ def page_at(position: Position, errors: Errors = None, status: int = 200, **cont
     context["progress"] = position.done, position.total
     fields = {question.field for question in turn.questions.values()} if errors else ()
     errors = {mask(field) if field in fields else field: error for field, error in (errors or {}).items()}
+    if is_end(turn.step):
+        context["closing_text"] = _closing_text(turn)
     if turn.step is FINISHED:
         return page("finished", errors, status, **context, **_closing(study, participant, turn.page.wave))
     if turn.step is SCREENED_OUT:
@@ -77,7 +79,8 @@ def page_at(position: Position, errors: Errors = None, status: int = 200, **cont
             **code_for("screened_out", _id_in(study, participant, turn.page.wave)),
         )
     before = len(entry_pages(study, 1)) if participant.preview else 0
-    is_first = turn.page.wave == 1 and position.done == before and not turn.page.retry
+    is_first = turn.page.wave == 1 and not turn.page.retry
+    is_first = is_first and (position.done == before or participant.step_since == participant.consented_at)
     if is_first:
         context["private_link"] = None if participant.linked else _private_link(participant)
         context["limited"] = are_limited(study)
@@ -94,6 +97,16 @@ def _title(turn: Turn[Any], is_first: bool) -> str:
         return say("round_title")
     kind = kind_of(turn.step)
     return say(kind.opening_heading if is_first and kind.opening_heading else kind.heading, block=turn.page.part)
+
+
+def _closing_text(turn: Turn[Any]) -> str:
+    """Return the words of the step that ended the study early, or else the study's own for this ending."""
+    study, participant = turn.study, turn.participant
+    ended = study.timelines.steps(participant.condition, turn.page.wave).get(participant.ended_by or "")
+    status = (ended and ended.step.ending) or turn.step.id
+    return (
+        getattr(ended and ended.step, "text", None) or study.text.get(f"{status}_text") or study.text["finished_text"]
+    )
 
 
 def _private_link(participant: Participant) -> str:
@@ -115,6 +128,7 @@ def _closing(study: Study, participant: Participant, wave: int) -> dict[str, Any
     next_link = f"{url_for('arriving.resume', token=participant.token)}?follow-up{f'={wave + 1}' if wave > 1 else ''}"
     return {
         **code_for(wave, _id_in(study, participant, wave)),
+        "bonus": wave == 1 and participant.bonus and study.recruitment.amount(participant.bonus),
         "next_wave": None if debrief else study.wave(wave + 1),
         "private_link": None if debrief or invited_by_recruiter else _private_link(participant),
         "follow_up_link": next_link if starts_here else None,

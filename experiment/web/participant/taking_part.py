@@ -90,7 +90,7 @@ def _before_consent() -> Page:
         case "consent", "decline":
             visit.leave(enrolment.record_absence(ids, "declined"))
         case "consent", "agree" if not needs_keyboard(study, 1) or visit.passed_keyboard_check():
-            participant = enrolment.enrol(study, ids, token, visit.used_by())
+            participant = enrolment.enrol(study, ids, token, visit.used_by(), visit.take_link_values())
             visit.adopt(participant, "the recruiter's link")
             return step_page(participant)
     return open_page()

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
 from dataclasses import astuple
 
 from flask import request, session
@@ -9,6 +10,7 @@ from flask import request, session
 from experiment.common.refusals import TurnedAway
 from experiment.participants.enrolment import note_recovery
 from experiment.participants.identity import Ids, copy_by_token, has_withdrawn
+from experiment.spec import limits
 from experiment.storage.models import Participant
 
 
@@ -61,6 +63,18 @@ def forget() -> None:
         session["used_by"] = "participant"
     for key in ("token", "ids", "recovered", "keyboard", "follow_up", "wave", "left", "preview", "codes", "sign_up"):
         session.pop(key, None)
+
+
+def keep_link_values(names: Collection[str]) -> None:
+    """Keep these parameters of the link until consent. A visit to the bare address leaves those of the link before."""
+    given = {name.lower(): text.replace("\0", "").strip() for name, text in request.args.items()}
+    if names and request.args:
+        session["link"] = {name: given[name][: limits.LINK_VALUE_CHARACTERS] for name in names if given.get(name)}
+
+
+def take_link_values() -> dict[str, str]:
+    found: dict[str, str] = session.pop("link", {})
+    return found
 
 
 def used_by() -> str | None:

@@ -71,9 +71,9 @@ def test_factors_cross_and_their_values_fill_the_texts_as_text(timeline):
     assert rows == [(f"{size}-{key}", size, key) for size in ("big", "small") for key in "xy"]
 
 
-def test_the_progress_bar_follows_the_persons_own_plan(timeline):
+def test_the_progress_bar_counts_a_page_that_was_skipped_as_done(timeline):
     lab = timeline(steps={"a": ask("yes"), "b": TEXT | {"when": {"a.yes": ["Yes"]}}, "c": TEXT}, questions={"yes": YES})
-    for answer, after in (("Yes", ("b-0-1", (1, 3))), ("No", ("c-0-1", (1, 2)))):
+    for answer, after in (("Yes", ("b-0-1", (1, 3))), ("No", ("c-0-1", (2, 3)))):
         visitor = lab.visitor(answer).go_to("a")
         assert progress(visitor) == (0, 3)
         visitor.post({"answer_yes": answer})

@@ -22,6 +22,7 @@ def upgrade() -> None:
     _add_what_outlasts_a_withdrawal()
     _convert_studies_in_format_1()
     _make_blocks_general()
+    _add_logic()
 
 
 def _make_blocks_general() -> None:
@@ -135,3 +136,21 @@ def _shuffles(study: dict[str, Any], condition: str) -> Iterator[tuple[str, str,
             if (question := study["questions"][asked]).get("shuffle"):
                 size = len(question.get("statements") or question["options"])
                 yield f"shuffle:{key}.{asked}", f"{key}:answer_{asked}", size
+
+
+def _add_logic() -> None:
+    for name in ("named_values", "refused"):
+        op.add_column("participant", sa.Column(name, sa.JSON(none_as_null=True), nullable=False, server_default="{}"))
+    op.add_column("participant", sa.Column("ended_by", sa.String(), nullable=True))
+    op.add_column("participant", sa.Column("bonus", sa.Double(), nullable=True))
+    op.add_column("answer", sa.Column("refusals", sa.Integer(), nullable=False, server_default="0"))
+    op.create_table(
+        "seat",
+        sa.Column("participant_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.String(), nullable=False),
+        sa.Column("cell", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["participant_id"], ["participant.id"], name=op.f("fk_seat_participant_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("participant_id", "step", "cell", name=op.f("pk_seat")),
+    )

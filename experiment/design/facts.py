@@ -1,0 +1,147 @@
+"""What expressions and piped texts know of a participant: their levels, their values and their stored answers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from sqlalchemy import select
+
+from experiment.spec import Study
+from experiment.spec.expressions.evaluation import Value
+from experiment.spec.expressions.tree import Name
+from experiment.spec.markup import plain
+from experiment.spec.numbers import marks_of, typed_readings, written
+from experiment.spec.timeline import Placed
+from experiment.spec.wording import fill, placeholders_in
+from experiment.steps.kinds import kind_of
+from experiment.steps.page import Page, PageFacts, Turn
+from experiment.steps.records import Record, record_of
+from experiment.storage.database import db
+from experiment.storage.models import Answer, Participant
+
+# A computed number stands in a text with at most so many decimals.
+_DECIMALS = 2
+
+
+def turn_at(study: Study, participant: Participant, page: Page[Any]) -> Turn[Any]:
+    return Turn(study, participant, page, StoredFacts(study, participant, page))
+
+
+class StoredFacts(PageFacts):
+    """It reads the database when it is first asked about an earlier page."""
+
+    def __init__(self, study: Study, participant: Participant, page: Page[Any]) -> None:
+        self._study, self._participant, self._page = study, participant, page
+        self._condition = study.condition(participant.condition)
+        # A closing page stands in no timeline.
+        self._here = study.timelines.steps(participant.condition, page.wave).get(page.step.id)
+
+    def value(self, name: Name) -> Value:
+        if not name.key:
+            page = self._page
+            own = {"item": page.item, "round": page.round or None, "wave": page.wave, "language": self._study.language}
+            found = (
+                each for each in (self._condition.facts, own, self._participant.named_values) if name.first in each
+            )
+            return next(found, {}).get(name.first)
+        if (answers := self._answers(name)) is None:
+            values = self._measured(name)
+        else:
+            values = [self._study.questions[name.key].value_of(answer, name.statement) for answer in answers]
+        known = [value for value in values if value is not None]
+        return fmean(known) if len(known) > 1 and not isinstance(known[0], str) else next(iter(known), None)
+
+    def given(self, name: Name) -> Sequence[Value]:
+        if not name.key or (answers := self._answers(name)) is None:
+            return super().given(name)
+        question = self._study.questions[name.key]
+        return [part.answer for answer in answers for part in question.given(answer, name.statement)]
+
+    def seconds(self, step_id: str) -> float | None:
+        if (source := self._source(step_id)) is None:
+            return None
+        record = self._record_at(source)
+        rows = [(row.round, row.seconds or 0) for row in record.answers]
+        rows += [(row.round, row.seconds) for row in record.uploads]
+        rows += [(0, (b.saved_at - b.started_at).total_seconds()) for b in record.blocks if b.saved_at and b.started_at]
+        return sum(seconds for _, seconds in rows) / len({number for number, _ in rows}) if rows else None
+
+    def number_in(self, text: str) -> float | None:
+        return typed_readings(text).get(marks_of(self._study.language).decimal or ".", super().number_in(text))
+
+    def shown(self, name: Name) -> str | None:
+        study = self._study
+        if name.first not in (study.steps if name.key else study.value_names):
+            return None
+        on_page, self.on_page = self.on_page, None  # a text can name only earlier pages
+        answers, value, given = self._answers(name) if name.key else None, self.value(name), self.given(name)
+        self.on_page = on_page
+        question = study.questions[name.key] if answers and len(answers) == 1 else None
+        if question and question.is_free_text:
+            return ", ".join(given)
+        if question and (question.categories or (name.statement and question.type_of(name.statement).options)):
+            return ", ".join(map(self._as_read, given))
+        if isinstance(value, float | int):
+            is_as_typed = question and len(given) == 1
+            return written((value if is_as_typed else round(value, _DECIMALS)) + 0.0, study.language)
+        return str(value or "")
+
+    def _as_read(self, option: str) -> str:
+        """Return an option with its own placeholders filled."""
+        names = [Name(*key.split(".")) for key in placeholders_in(option)]
+        piped = {str(name): self.shown(name) or self.value(name) or "" for name in names}
+        return fill(plain(option), piped | self._study.shared_values | dict(self._condition.values))
+
+    def _source(self, step_id: str) -> Placed | None:
+        """Return where the participant last had that step."""
+        timelines, here = self._study.timelines, self._here
+        if here:
+            return timelines.latest(step_id, here)
+        waves = (timelines.steps(self._condition.id, wave) for wave in range(self._page.wave, 0, -1))
+        return next((steps[step_id] for steps in waves if step_id in steps), None)
+
+    def _round_of(self, source: Placed) -> int | None:
+        """Return the round that counts, or None for all of them."""
+        is_same_repeat = self._here and source.wave == self._here.wave and source.repeat is self._here.repeat
+        return self._page.round if source.repeat and is_same_repeat else None
+
+    def _answers(self, name: Name) -> list[Value] | None:
+        """Return the answer of each round that counts, or None if the name is no question's."""
+        if self.on_page is not None and name.first == self._page.step.id:
+            return [self.on_page[name.key]] if name.key in self.on_page else []
+        source = self._source(name.first)
+        if source is None or name.key not in source.step.asks:
+            return None
+        only, pages = self._round_of(source), self._saved.get((source.wave, name.first), {})
+        return [each[name.key] for number, each in pages.items() if name.key in each and only in (None, number)]
+
+    def _measured(self, name: Name) -> list[Value]:
+        if (source := self._source(name.first)) is None:
+            return []
+        found = kind_of(source.step).measure(self._study, source.step, self._record_at(source), source.wave)
+        return [value for key, value, _ in found if key == name.key]
+
+    @cached_property
+    def _saved(self) -> dict[tuple[int, str], dict[int, dict[str, Value]]]:
+        """The answers by wave and step, and then by round. A second try replaces the first."""
+        saved: dict[tuple[int, str], dict[int, dict[str, Value]]] = {}
+        query = select(Answer.wave, Answer.step, Answer.round, Answer.answers).order_by(Answer.attempt)
+        for wave, step, number, answers in db.session.execute(query.filter_by(participant_id=self._participant.id)):
+            saved.setdefault((wave, step), {}).setdefault(number, {}).update(answers)
+        return saved
+
+    @cached_property
+    def _record(self) -> Record:
+        return record_of(self._participant)
+
+    def _record_at(self, source: Placed) -> Record:
+        """Return the participant's record with only the rows of that step that count."""
+        only, record = self._round_of(source), self._record
+
+        def own(rows: list[Any]) -> list[Any]:
+            of_step = (row for row in rows if (row.wave, row.step) == (source.wave, source.step.id))
+            return [row for row in of_step if only in (None, getattr(row, "round", None))]
+
+        return replace(record, answers=own(record.answers), uploads=own(record.uploads), blocks=own(record.blocks))

@@ -1,0 +1,98 @@
+"""The rules for a study's expressions, and for the answers and values that its texts name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Set
+
+from experiment.design.names import OWN_NAMES, Place, assigned, of_conditions
+from experiment.spec import Study
+from experiment.spec.expressions.checking import type_of
+from experiment.spec.expressions.tree import Call, ExpressionError, Name, Node, as_tree, names_in, parse
+from experiment.spec.mistakes import Key, Mistake, under
+from experiment.spec.step import Step
+from experiment.spec.timeline import Placed
+from experiment.spec.wording import placeholder_mistakes, placeholders_in
+from experiment.steps.kinds import kind_of
+
+_WANTED = {"condition": "it must be true or false, as a comparison is", "number": "it must be a number"}
+
+
+def placements(study: Study) -> list[list[Placed]]:
+    """Group the places of each step in one wave by the version that stands there."""
+    groups = defaultdict(list)
+    for placed in study.timelines:
+        groups[placed.likeness].append(placed)
+    return list(groups.values())
+
+
+def value_mistakes(study: Study, taken: Set[str]) -> Iterator[Mistake]:
+    """Name each value whose name has another meaning. `taken` are the placeholders of biaslab's own texts."""
+    others = {*taken, *OWN_NAMES, *study.conditions[0].facts}
+    linked = study.recruitment.link_values or ()
+    paths: dict[Key, str] = {("recruitment", "link_values", number): name for number, name in enumerate(linked)}
+    for step in (each for written in study.steps.values() for each in study.versions_of(written)):
+        paths |= {("steps", step.id, "values", name): name for name in step.assignments}
+    for path, name in paths.items():
+        if name in others:
+            yield Mistake(path, f"“{name}” is a factor, a level's value or a name of biaslab's own; choose another")
+
+
+def level_mistakes(study: Study, when: str) -> Iterator[Mistake]:
+    """Check the parts of a step's `when` that name only factors. The timelines are made from those."""
+    tree = parse(when)
+    for part in tree.arguments if isinstance(tree, Call) and tree.function == "and" else [tree]:
+        if all(str(name) in study.conditions[0].facts for name in names_in(part)):
+            try:
+                if type_of(part, lambda name: of_conditions(study)[name.first]).sort != "condition":
+                    yield Mistake(("when",), _WANTED["condition"])
+            except ExpressionError as error:
+                yield Mistake(("when",), str(error))
+
+
+def expression_mistakes(study: Study) -> Iterator[Mistake]:
+    for group in placements(study):
+        step = group[0].step
+        yield from under(("steps", step.id), _of_step(study, step, group))
+        for number, key in enumerate(step.asks):
+            question, above = study.questions[key], () if step.is_shuffled else step.asks[:number]
+            for mistake in (
+                *_checked(("when",), as_tree(question.when), Place(study, group, above), "condition"),
+                *_checked(("valid_if",), as_tree(question.valid_if), Place(study, group, step.asks), "condition"),
+            ):
+                where = f" (in the step {step.id})" * study.is_asked_twice(key)
+                yield Mistake(("questions", key, *mistake.path), mistake.message + where)
+    yield from _checked(("recruitment", "bonus"), as_tree(study.recruitment.bonus), Place(study, ()), "number")
+
+
+def _of_step(study: Study, step: Step, group: list[Placed]) -> Iterator[Mistake]:
+    if isinstance(step.when, str):
+        yield from _checked(("when",), parse(step.when), Place(study, group), "condition")
+    for path, source in kind_of(step).conditions(step):
+        yield from _checked(path, parse(source), Place(study, group), "condition")
+    names = list(step.assignments)
+    for number, (key, source) in enumerate(step.assignments.items()):
+        if key in assigned(study) and assigned(study)[key].type is None:
+            yield Mistake(("values", key), "it is a number in one step, and a text in another")
+        else:
+            yield from _checked(("values", key), parse(source), Place(study, group, names[:number]), None)
+
+
+def _checked(path: Key, tree: Node | None, place: Place, wanted: str | None) -> Iterator[Mistake]:
+    """Check an expression. Without a `wanted` sort it is a stored value, which may be anything and use chance."""
+    try:
+        sort = type_of(tree, place.type_of, with_chance=wanted is None).sort if tree else wanted
+    except ExpressionError as error:
+        yield Mistake(path, str(error))
+    else:
+        if wanted and sort != wanted:
+            yield Mistake(path, _WANTED[wanted])
+
+
+def text_mistakes(path: Key, text: str, place: Place, allowed: Set[str], where: str = "here") -> Iterator[Mistake]:
+    """Check a text's placeholders, which may be answers and values beside the `allowed` ones."""
+    piped = [key for key in placeholders_in(text) if "." in key or key in place.study.value_names]
+    yield from placeholder_mistakes(path, text, {*allowed, *piped, *place.study.value_names}, where)
+    for key in piped:
+        try:
+            place.type_of(Name(*key.split(".")))
+        except ExpressionError as error:
+            yield Mistake(path, f"{{{key}}} cannot be filled {where}: {error}")

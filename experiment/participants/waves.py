@@ -1,6 +1,7 @@
 """The waves after the first: who may start one and when, and when the debrief is due."""
 
 import math
+from datetime import datetime, timedelta
 
 from experiment.common.clock import now
 from experiment.common.refusals import TurnedAway
@@ -22,6 +23,16 @@ def hours_since_finishing(participant: Participant) -> float:
 def next_is_open(study: Study, participant: Participant) -> bool:
     window = study.wave(participant.waves_finished + 1)
     return window is not None and window.opens_hours <= hours_since_finishing(participant) <= window.closes_hours
+
+
+def next_window(study: Study, participant: Participant) -> tuple[datetime, datetime] | None:
+    """Return when their next wave opens and closes, each to a whole minute inside the window."""
+    window, finished = study.wave(participant.waves_finished + 1), participant.last_finished_at
+    if window is None or finished is None:
+        return None
+    opens = finished + timedelta(hours=window.opens_hours, minutes=1 if window.opens_hours else 0)
+    closes = finished + timedelta(hours=window.closes_hours)
+    return opens.replace(second=0, microsecond=0), closes.replace(second=0, microsecond=0)
 
 
 def debrief_is_due(study: Study, participant: Participant) -> bool:

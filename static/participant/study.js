@@ -12,6 +12,7 @@ import { setUpSlider } from "./slider.js";
 import { sortingTrial } from "./sorting.js";
 import { offerRetry, showStatus } from "./status.js";
 import { setUpViewing } from "./stimuli.js";
+import { localiseTimes } from "./times.js";
 import { wasTranslated } from "./translation.js";
 import "./watch.js";
 
@@ -36,6 +37,7 @@ function setUp() {
   leaving.abort();
   leaving = new AbortController();
   if ("forget" in document.body.dataset) dropDrafts();
+  localiseTimes();
   const form = document.querySelector("form[data-step]");
   if (!(form instanceof HTMLFormElement)) return;
   /** @type {Page} */

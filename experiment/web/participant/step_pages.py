@@ -45,7 +45,12 @@ def open_page(errors: Errors = None, status: int = 200, **context: Any) -> Page:
     if needs_keyboard(study, 1) and not visit.passed_keyboard_check():
         return page("steps/keyboard", errors, status)
     odd = [each for each in (ids.person, ids.submission) if are_unusual(study.recruitment.platform, each)]
-    return page("steps/consent", errors, status, unusual_id=next(iter(odd), None), typed_id=not ids.linked)
+    return page("steps/consent", errors, status, unusual_id=next(iter(odd), None), **_about_stopping(study, ids.linked))
+
+
+def _about_stopping(study: Study, linked: bool) -> dict[str, bool]:
+    """Return what decides the consent page's notes on pausing and on coming back."""
+    return {"limited": are_limited(study), "typed_id": not linked}
 
 
 def step_page(participant: Participant, errors: Errors = None, status: int = 200, **context: Any) -> Page:
@@ -81,9 +86,8 @@ def page_at(position: Position, errors: Errors = None, status: int = 200, **cont
     before = len(entry_pages(study, 1)) if participant.preview else 0
     is_first = turn.page.wave == 1 and not turn.page.retry
     is_first = is_first and (position.done == before or participant.step_since == participant.consented_at)
-    if is_first:
-        context["private_link"] = None if participant.linked else _private_link(participant)
-        context["limited"] = are_limited(study)
+    context |= _about_stopping(study, participant.linked)  # a preview has its consent page as a step
+    context["private_link"] = None if participant.linked else _private_link(participant)
     kind = kind_of(turn.step)
     return page(f"steps/{kind.template}", errors, status, title=_title(turn, is_first), **context, **kind.view(turn))
 
@@ -125,11 +129,12 @@ def _closing(study: Study, participant: Participant, wave: int) -> dict[str, Any
     # A SONA participant signs up again instead, or else the next wave could not be credited.
     starts_here = not (debrief or invited_by_recruiter or study.recruitment.recruiter == "sona")
     starts_here = starts_here and waves.next_is_open(study, participant)
-    next_link = f"{url_for('arriving.resume', token=participant.token)}?follow-up{f'={wave + 1}' if wave > 1 else ''}"
+    start_link = f"{url_for('arriving.resume', token=participant.token)}?follow-up{f'={wave + 1}' if wave > 1 else ''}"
     return {
         **code_for(wave, _id_in(study, participant, wave)),
         "bonus": wave == 1 and participant.bonus and study.recruitment.amount(participant.bonus),
         "next_wave": None if debrief else study.wave(wave + 1),
-        "private_link": None if debrief or invited_by_recruiter else _private_link(participant),
-        "follow_up_link": next_link if starts_here else None,
+        "next_link": None if debrief or invited_by_recruiter else _private_link(participant),
+        "next_times": waves.next_window(study, participant),
+        "follow_up_link": start_link if starts_here else None,
     }

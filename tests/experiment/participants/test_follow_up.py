@@ -1,8 +1,9 @@
 import re
+from datetime import datetime
 
 import pytest
 
-from experiment.storage.models import TimedBlock
+from experiment.storage.models import Participant, TimedBlock
 from tests.studies import sona
 
 DEBRIEF = "What this study is about"
@@ -81,6 +82,18 @@ def test_after_a_plain_link_the_private_link_leads_to_it(make_lab):
     button = re.search(r'href="([^"]+)">Start the next part', later.get(link).text)[1]
     later.get(button)
     assert later.page.step == "keyboard-0-2"
+
+
+def test_a_plain_links_closing_page_says_when_the_next_wave_opens_and_what_it_needs(make_lab):
+    lab = make_lab({"recruitment.recruiter": "link", "waves.0.opens_hours": 48, "waves.0.closes_hours": 96})
+    html = lab.visitor().go_to("finished").page.html
+    assert "You need this private link to take the next part" in html
+    times = re.search(r'open from <time datetime="(.+?)".* until <time datetime="(.+?)"', html).groups()
+    opens, closes = (
+        (datetime.fromisoformat(at) - lab.rows(Participant)[0].finished_at).total_seconds() for at in times
+    )
+    assert 0 <= opens - 48 * 3600 <= 60
+    assert 0 <= 96 * 3600 - closes <= 60
 
 
 def test_at_a_shared_computer_the_second_wave_and_its_credit_go_to_the_right_person(make_lab):

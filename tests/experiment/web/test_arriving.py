@@ -158,7 +158,11 @@ def test_a_plain_link_stops_at_its_target_and_a_drop_out_uses_no_seat(make_lab):
 
 def test_only_visitors_who_keep_a_cookie_count_as_turned_away(make_lab):
     lab = make_lab({"recruitment.recruiter": "link", "recruitment.target": 1})
-    assert "Places are limited" in lab.visitor("a").go_to("instructions").page.html
+    ann = lab.visitor("a").go_to("consent")
+    assert "Places are limited" in ann.page.html
+    assert "the foot of each page has a private link" in ann.page.html
+    main, footer = ann.go_to("instructions").page.html.split("</main>")
+    assert ("Places are limited" in main, "/resume/" in main, "/resume/" in footer) == (False, False, True)
     for _ in range(3):
         lab.app.test_client(use_cookies=False).get("/", follow_redirects=True)
     assert lab.rows(Absence) == []

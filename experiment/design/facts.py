@@ -35,17 +35,28 @@ class StoredFacts(PageFacts):
     def __init__(self, study: Study, participant: Participant, page: Page[Any]) -> None:
         self._study, self._participant, self._page = study, participant, page
         self._condition = study.condition(participant.condition)
+        self._own = {"item": page.item, "round": page.round or None, "wave": page.wave, "language": study.language}
+        self._values: dict[tuple[Name, bool], Value] = {}
         # A closing page stands in no timeline.
         self._here = study.timelines.steps(participant.condition, page.wave).get(page.step.id)
 
     def value(self, name: Name) -> Value:
         if not name.key:
-            page = self._page
-            own = {"item": page.item, "round": page.round or None, "wave": page.wave, "language": self._study.language}
-            found = (
-                each for each in (self._condition.facts, own, self._participant.named_values) if name.first in each
-            )
-            return next(found, {}).get(name.first)
+            return self._named(name.first)
+        is_on_page = self.on_page is not None and name.first == self._page.step.id
+        if is_on_page and name.key not in (self.on_page or ()):
+            return None
+        if (name, is_on_page) not in self._values:
+            self._values[name, is_on_page] = self._measure(name)
+        return self._values[name, is_on_page]
+
+    def _named(self, key: str) -> Value:
+        for values in (self._condition.facts, self._own, self._participant.named_values):
+            if key in values:
+                return values[key]
+        return None
+
+    def _measure(self, name: Name) -> Value:
         if (answers := self._answers(name)) is None:
             values = self._measured(name)
         else:

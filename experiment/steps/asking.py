@@ -1,15 +1,19 @@
 """Which of a page's questions a participant is asked, and reading their answers."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from markupsafe import Markup, escape
+
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.spec.expressions.evaluation import evaluate
-from experiment.spec.expressions.tree import Call, Name, Node, as_tree, parse
+from experiment.spec.expressions.tree import Constant, Name, Node, parse
 from experiment.spec.masks import mask
 from experiment.spec.question import Question, Value
-from experiment.steps.page import Turn
+from experiment.spec.study import Study, per_study
+from experiment.steps.page import Turn, gate_of, is_open
 
 INVALID = "error_invalid"
 
@@ -48,25 +52,51 @@ def _as_far_as_given(question: Question, form: Mapping[str, str], language: str)
 
 def _open_when(turn: Turn[Any], question: Question) -> Node | None:
     """Return a question's `when` if it depends on answers of its own page."""
-    tree = None if turn.page.retry else as_tree(question.when)
-    return tree if tree and turn.is_open(tree) else None
+    tree, depends = gate_of(turn.study, turn.step.id, question.id)
+    return tree if depends and not turn.page.retry else None
 
 
-def rule_for_browser(turn: Turn[Any], question: Question) -> dict[str, Any] | None:
-    """Return such a `when` in the form that static/participant/expressions.js works out."""
-    return _for_browser(turn, tree) if (tree := _open_when(turn, question)) else None
+def rule_for_browser(turn: Turn[Any], question: Question) -> Markup | None:
+    """Return such a `when` as the attribute that static/participant/expressions.js works out."""
+    if not _open_when(turn, question):
+        return None
+    pieces = _pieces(turn.study, turn.step.id, question.id)
+    return Markup("".join(each if isinstance(each, str) else _as_attribute(_known(turn, each)) for each in pieces))
 
 
-def _for_browser(turn: Turn[Any], node: Node) -> dict[str, Any]:
-    """Work out each part that the page cannot change, so that the page's source has no other name or answer."""
-    if isinstance(node, Call) and turn.is_open(node):
-        return {"call": node.function, "arguments": [_for_browser(turn, each) for each in node.arguments]}
-    if isinstance(node, Name) and turn.is_open(node):
-        asked = turn.study.questions[node.key]
-        inputs = [
-            {"field": mask(each.field), "numbers": each.numbers, "isNumber": each.is_number}
-            for each in asked.inputs(node.statement)
-        ]
-        return {"inputs": inputs, "isMean": asked.is_mean}
-    value = evaluate(node, turn.facts)
-    return {"value": value} | ({"given": list(turn.facts.given(node))} if isinstance(node, Name) else {})
+def _known(turn: Turn[Any], node: Node) -> dict[str, Any]:
+    given = {"given": list(turn.facts.given(node))} if isinstance(node, Name) else {}
+    return {"value": evaluate(node, turn.facts), **given}
+
+
+@per_study
+def _pieces(study: Study, step_id: str, key: str) -> list[str | Node]:
+    """Return the rule's JSON in pieces. Each part that the page cannot change is left for the server to work out.
+
+    So the page's source has no name of a factor or of an earlier answer.
+    """
+
+    def spell(node: Node) -> Iterator[str | Node]:
+        if isinstance(node, Constant):
+            yield _as_attribute({"value": node.value})
+        elif not is_open(node, step_id):
+            yield node
+        elif isinstance(node, Name):
+            asked = study.questions[node.key]
+            inputs = [
+                {"field": mask(each.field), "numbers": each.numbers, "isNumber": each.is_number}
+                for each in asked.inputs(node.statement)
+            ]
+            yield _as_attribute({"inputs": inputs, "isMean": asked.is_mean})
+        else:
+            yield str(escape(f'{{"call": "{node.function}", "arguments": ['))
+            for number, argument in enumerate(node.arguments):
+                yield from ("," * bool(number), *spell(argument))
+            yield "]}"
+
+    tree, _ = gate_of(study, step_id, key)
+    return list(spell(tree)) if tree else []
+
+
+def _as_attribute(value: object) -> str:
+    return str(escape(json.dumps(value)))

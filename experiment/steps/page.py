@@ -13,6 +13,7 @@ from experiment.spec.expressions.evaluation import Facts, evaluate
 from experiment.spec.expressions.tree import Name, Node, as_tree, names_in
 from experiment.spec.question import Question, Value
 from experiment.spec.step import Step
+from experiment.spec.study import per_study
 from experiment.spec.wording import Piped, placeholders_in
 from experiment.steps.shuffles import Shuffle
 from experiment.storage.database import db
@@ -62,6 +63,18 @@ class Page(NamedTuple, Generic[AStep]):
     @property
     def is_practice(self) -> bool:
         return bool(self.rounds) and not self.round
+
+
+def is_open(tree: Node, step_id: str) -> bool:
+    """Whether an expression names an answer of that step's page, and so changes while someone answers."""
+    return any(name.key and name.first == step_id for name in names_in(tree))
+
+
+@per_study
+def gate_of(study: Study, step_id: str, key: str) -> tuple[Node | None, bool]:
+    """Return a question's `when`, and whether it `is_open` in that step."""
+    tree = as_tree(study.questions[key].when)
+    return tree, bool(tree and is_open(tree, step_id))
 
 
 class PageFacts(Facts):
@@ -125,24 +138,23 @@ class Turn(Generic[AStep]):
 
         A second try has only the checks that were failed.
         """
-        asked = {key: self.study.questions[key] for key in self.step.asks}
+        questions = self.study.questions
         if self.page.retry:
-            return {key: asked[key] for key, answer in self.first_try.items() if asked[key].after(answer) == "retry"}
-        return {
-            key: question
-            for key, question in asked.items()
-            if not (tree := as_tree(question.when)) or self.is_open(tree) or evaluate(tree, self.facts)
-        }
+            return {
+                key: questions[key] for key, answer in self.first_try.items() if questions[key].after(answer) == "retry"
+            }
+        return {key: questions[key] for key in self.step.asks if self.may_ask(key)}
+
+    def may_ask(self, key: str) -> bool:
+        """Whether earlier pages leave it possible that they are asked that question."""
+        tree, is_open = gate_of(self.study, self.step.id, key)
+        return tree is None or is_open or bool(evaluate(tree, self.facts))
 
     @cached_property
     def first_try(self) -> dict[str, Value]:
         """At a second try, the answers of the first."""
         key = self.participant.id, self.page.wave, self.step.id, self.page.round, 1
         return db.session.get_one(Answer, key).answers if self.page.retry else {}
-
-    def is_open(self, tree: Node) -> bool:
-        """Whether an expression names an answer of this page, and so changes while they answer."""
-        return any(name.key and name.first == self.step.id for name in names_in(tree))
 
     @property
     def mark(self) -> str:

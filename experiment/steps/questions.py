@@ -61,7 +61,7 @@ class QuestionsKind(Kind[Questions]):
             yield Mistake(("show_upload",), cause)
 
     def is_empty(self, turn: Turn[Questions]) -> bool:
-        return not (turn.step.text or turn.step.show_upload or turn.questions)
+        return not (turn.step.text or turn.step.show_upload or any(map(turn.may_ask, turn.step.asks)))
 
     def view(self, turn: Turn[Questions]) -> dict[str, Any]:
         return {"upload": _upload_to_show(turn)}

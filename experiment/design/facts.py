@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from experiment.spec import Study
 from experiment.spec.expressions.evaluation import Value
@@ -23,6 +23,11 @@ from experiment.storage.models import Answer, Participant
 
 # A computed number stands in a text with at most so many decimals.
 _DECIMALS = 2
+_SAVED = (
+    select(Answer.round, Answer.answers)
+    .filter_by(participant_id=bindparam("who"), wave=bindparam("wave"), step=bindparam("step"))
+    .order_by(Answer.attempt)
+)
 
 
 def turn_at(study: Study, participant: Participant, page: Page[Any]) -> Turn[Any]:
@@ -37,6 +42,7 @@ class StoredFacts(PageFacts):
         self._condition = study.condition(participant.condition)
         self._own = {"item": page.item, "round": page.round or None, "wave": page.wave, "language": study.language}
         self._values: dict[tuple[Name, bool], Value] = {}
+        self._pages: dict[Placed, dict[int, dict[str, Value]]] = {}
         # A closing page stands in no timeline.
         self._here = study.timelines.steps(participant.condition, page.wave).get(page.step.id)
 
@@ -125,7 +131,7 @@ class StoredFacts(PageFacts):
         source = self._source(name.first)
         if source is None or name.key not in source.step.asks:
             return None
-        only, pages = self._round_of(source), self._saved.get((source.wave, name.first), {})
+        only, pages = self._round_of(source), self._saved(source)
         return [each[name.key] for number, each in pages.items() if name.key in each and only in (None, number)]
 
     def _measured(self, name: Name) -> list[Value]:
@@ -134,14 +140,14 @@ class StoredFacts(PageFacts):
         found = kind_of(source.step).measure(self._study, source.step, self._record_at(source), source.wave)
         return [value for key, value, _ in found if key == name.key]
 
-    @cached_property
-    def _saved(self) -> dict[tuple[int, str], dict[int, dict[str, Value]]]:
-        """The answers by wave and step, and then by round. A second try replaces the first."""
-        saved: dict[tuple[int, str], dict[int, dict[str, Value]]] = {}
-        query = select(Answer.wave, Answer.step, Answer.round, Answer.answers).order_by(Answer.attempt)
-        for wave, step, number, answers in db.session.execute(query.filter_by(participant_id=self._participant.id)):
-            saved.setdefault((wave, step), {}).setdefault(number, {}).update(answers)
-        return saved
+    def _saved(self, source: Placed) -> dict[int, dict[str, Value]]:
+        """Return a step's answers by round. A second try replaces the first."""
+        if source not in self._pages:
+            pages = self._pages[source] = {}
+            place = {"who": self._participant.id, "wave": source.wave, "step": source.step.id}
+            for number, answers in db.session.execute(_SAVED, place):
+                pages.setdefault(number, {}).update(answers)
+        return self._pages[source]
 
     @cached_property
     def _record(self) -> Record:

@@ -190,7 +190,8 @@ def _unpack(archive: ZipFile, folder: Path, lab: Lab) -> None:
     prefix = f"{folder.relative_to(lab.path).as_posix()}/"
     for name in archive.namelist():
         if name.startswith(prefix) and not name.endswith("/"):
-            write_durably(lab.path / name, archive.read(name))
+            with archive.open(name) as member:
+                write_durably(lab.path / name, member)
 
 
 def _manifest(archive: ZipFile, path: Path) -> tuple[datetime, dict[str, bool]]:

@@ -26,7 +26,7 @@ from experiment.spec import Study, StudyError, limits
 from experiment.storage.store import sync_to_disk, write_durably
 
 MAX_FILES = 2500
-MAX_BYTES = 200 * 2**20
+MAX_BYTES = 1000 * 2**20
 
 
 class ChangedElsewhere(Refusal):
@@ -145,7 +145,10 @@ def _rebuild(study: StudyFolder, files: Mapping[Path, bytes | Path], *, afresh: 
         for name, content in files.items():
             try:
                 (building / name).parent.mkdir(parents=True, exist_ok=True)
-                (building / name).write_bytes(content.read_bytes() if isinstance(content, Path) else content)
+                if isinstance(content, Path):
+                    shutil.copyfile(content, building / name)
+                else:
+                    (building / name).write_bytes(content)
             except OSError as error:
                 raise Refusal(f"Nothing was added: {name.as_posix()} cannot be stored ({error.strerror}).") from None
         sizes = [each.st_size for each in files_in(building).values()]

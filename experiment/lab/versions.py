@@ -50,8 +50,10 @@ def keep(study: StudyFolder, folder: Path, who: str, what: str, at: datetime | N
     for path in sorted(each for each in folder.rglob("*") if each.is_file() and each != folder / STUDY_FILE):
         found = path.stat()
         digest = _hash_of(path, (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns))
-        is_stored = _content(study, digest).exists()
-        hashes[path.relative_to(folder).as_posix()] = digest if is_stored else _store(study, path.read_bytes())
+        if not _content(study, digest).exists():
+            with path.open("rb") as file:
+                write_durably(_content(study, digest), file)
+        hashes[path.relative_to(folder).as_posix()] = digest
     source, others = _store(study, (folder / STUDY_FILE).read_bytes()), _store(study, json.dumps(hashes).encode())
     newest = version(study, number) if (number := count(study)) else None
     if newest is None or (newest.source, newest.others) != (source, others):
@@ -62,7 +64,8 @@ def keep(study: StudyFolder, folder: Path, who: str, what: str, at: datetime | N
 @lru_cache(maxsize=10_000)
 def _hash_of(path: Path, _stamp: tuple[int, ...]) -> str:
     """Return a file's SHA-256, cached until its `_stamp` changes."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _store(study: StudyFolder, content: bytes) -> str:

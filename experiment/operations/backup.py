@@ -21,7 +21,7 @@ from experiment.settings import SECRET_KEY_FILE, Settings, SetupError, sqlite_ur
 from experiment.storage import schema
 from experiment.storage.copying import copy_rows
 from experiment.storage.database import db, snapshot
-from experiment.storage.store import OWN_FOLDER, file_store, sync_to_disk, upload_folder
+from experiment.storage.store import OWN_FOLDER, STUDY_FOLDER, file_store, sync_to_disk, upload_folder
 
 FORMAT = 1
 FILES = "files/"
@@ -101,7 +101,7 @@ def _fill(archive: ZipFile, database: Path, data_folder: Path) -> Contents:
             keys = [key for key in file_store().keys() if belongs(key, folders)]  # noqa: SIM118
             for key in sorted(set(keys) - copied):
                 with suppress(FileNotFoundError):
-                    archive.writestr(FILES + key, file_store().get(key))
+                    _copy_file(archive, key)
                     copied.add(key)
             with db.engine.connect() as live:
                 if not folders <= upload_folders(live):
@@ -115,6 +115,16 @@ def _fill(archive: ZipFile, database: Path, data_folder: Path) -> Contents:
         archive.writestr(MANIFEST, json.dumps(manifest | {"files": keys}, indent=2), ZIP_DEFLATED)
         return contents
     raise SetupError(f"Someone withdrew during each of {_TRIES} tries, so no backup was written. Try again.")
+
+
+def _copy_file(archive: ZipFile, key: str) -> None:
+    """Copy a stored file. An upload is read whole, so that a withdrawal meanwhile leaves no part of it behind."""
+    if not key.startswith(f"{STUDY_FOLDER}/"):
+        archive.writestr(FILES + key, file_store().get(key))
+        return
+    with archive.open(FILES + key, "w") as member:
+        for piece in file_store().pieces(key):
+            member.write(piece)
 
 
 def _copy_database(copy: Connection) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
 from flask import Flask
@@ -31,6 +31,7 @@ from experiment.storage.store import OWN_FOLDER, file_store, sync_to_disk
 
 # A new volume has this, and so has any folder that macOS has shown.
 _NOT_THE_USERS = ("lost+found", ".DS_Store")
+_IN_MEMORY_BYTES = 4 * 2**20
 
 
 def restore_backup(settings: Settings, path: Path, withdrawals_from: Sequence[Path] = ()) -> Contents:
@@ -157,9 +158,12 @@ def _unpack(archive: ZipFile, path: Path, scratch: Path) -> None:
 
 def _put_files(archive: ZipFile, path: Path, keys: list[str], settings: Settings) -> None:
     for key in keys:
-        with _reading(path):
-            data = archive.read(FILES + key)
-        file_store().put(key, data)
+        # Unpacked to the disk, since a video may not fit into memory, and damage shows only at a file's end.
+        with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=settings.data) as unpacked:
+            with _reading(path), archive.open(FILES + key) as member:
+                shutil.copyfileobj(member, unpacked)
+            unpacked.seek(0)
+            file_store().put(key, unpacked)
     if not is_sqlite():
         claim_store()
     if SECRET_KEY_FILE in archive.namelist():

@@ -1,13 +1,15 @@
 """The file store: a folder, or anything else that fsspec can reach. Every failure is an OSError."""
 
+import io
 import os
 import secrets
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from flask import current_app
 from fsspec.core import split_protocol, url_to_fs
@@ -17,13 +19,18 @@ from experiment.settings import SetupError, missing_extra
 
 # What the servers keep in the store for themselves, as opposed to the study's data.
 OWN_FOLDER = "servers"
+# The study's own pictures, audio and video. Only these can be large, and none is ever deleted.
+STUDY_FOLDER = "study"
 REPLY_SECONDS = 10
 _UNFINISHED = ".part"
+# How much of a file is in memory while it is read, and while it is sent to S3, whose parts have at least 5 MB.
+_PIECE_BYTES = 2**19
+_PART_BYTES = 5 * 2**20
 _S3_OPTIONS = {
     "skip_instance_cache": True,
     # Other servers write to the same bucket.
     "use_listings_cache": False,
-    # Our files are small, and fetching one in parts costs a second request.
+    # Most files are small, and fetching one in parts costs a second request.
     "max_concurrency": 1,
     "config_kwargs": {
         "connect_timeout": 3,
@@ -56,17 +63,41 @@ class FileStore:
         """Return the store's folder if it is on this machine, and otherwise None."""
         return Path(self._root) if isinstance(self._files, LocalFileSystem) else None
 
-    def put(self, key: str, data: bytes) -> None:
+    def put(self, key: str, data: bytes | IO[bytes]) -> None:
         """Store a file atomically, and return once it would survive a power cut."""
         if folder := self.folder:
             write_durably(folder / key, data)
             return
+        start = data if isinstance(data, bytes) else data.read(_PART_BYTES)
         with self._reaching() as files:
-            files.pipe_file(self._path(key), data, **self._deadline)
+            if isinstance(data, bytes) or len(start) < _PART_BYTES:
+                files.pipe_file(self._path(key), start, **self._deadline)
+                return
+            target = files.open(self._path(key), "wb", block_size=_PART_BYTES, autocommit=False)
+            try:
+                with target:
+                    target.write(start)
+                    shutil.copyfileobj(data, target)
+            except BaseException:
+                target.discard()
+                raise
+            target.commit()
 
     def get(self, key: str) -> bytes:
         with self._reaching() as files:
             return bytes(files.cat_file(self._path(key), **self._deadline))
+
+    def size(self, key: str) -> int:
+        with self._reaching() as files:
+            return int(files.info(self._path(key), **self._deadline)["size"])
+
+    def pieces(self, key: str, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+        """Yield a file of any size, or its bytes from `start` up to `end`, a piece at a time."""
+        end = self.size(key) if end is None else end
+        for at in range(start, end, _PIECE_BYTES):
+            with self._reaching() as files:
+                piece = files.cat_file(self._path(key), start=at, end=min(end, at + _PIECE_BYTES), **self._deadline)
+            yield piece
 
     def delete(self, key: str) -> None:
         """Remove a file, or a folder with all that is in it."""
@@ -135,7 +166,7 @@ def _find(files: Any, path: str, **options: Any) -> list[str]:
     return [name for name, found in files.find(path, detail=True, **options).items() if found["type"] != "directory"]
 
 
-def write_durably(path: Path, data: bytes) -> None:
+def write_durably(path: Path, data: bytes | IO[bytes]) -> None:
     # A new name is on disk only when the folder that lists it is.
     changed = [path.parent]
     while not changed[-1].exists():
@@ -144,11 +175,11 @@ def write_durably(path: Path, data: bytes) -> None:
     unfinished = path.with_name(secrets.token_hex(8) + _UNFINISHED)
     try:
         with unfinished.open("wb") as file:
-            file.write(data)
+            shutil.copyfileobj(io.BytesIO(data) if isinstance(data, bytes) else data, file)
             file.flush()
             os.fsync(file.fileno())
         unfinished.replace(path)
-    except OSError:
+    except BaseException:
         unfinished.unlink(missing_ok=True)
         raise
     for folder in changed:

@@ -5,6 +5,7 @@ import click
 from experiment.design.current import current_study
 from experiment.design.plan import wave_name
 from experiment.operations.erasing import finish_erasing
+from experiment.recruiters import bonuses, prolific_bonuses
 from experiment.recruiters import prolific as rules
 from experiment.recruiters.prolific_api import Prolific, ProlificError, Submission
 from experiment.recruiters.prolific_draft import choose_project, draft_of, later_wave, send_draft
@@ -186,3 +187,60 @@ def approve(
             ) from None
         rules.record_approval(review, wave=wave)
     click.echo(f"Approved {len(offered)}.")
+
+
+@prolific.command()
+@_study_ids
+@click.option("--with-excluded", is_flag=True, help="Also pay those whom you excluded from the analysis.")
+@click.option("--with-flagged", is_flag=True, help="Also pay those who show signs of automation.")
+@click.option("--paid", metavar="BATCH", help="Pay nothing, and record that this batch was paid.")
+@click.option("--not-paid", metavar="BATCH", help="Pay nothing, and record that this batch is still owed.")
+def bonus(
+    study_ids: tuple[str, ...], with_excluded: bool, with_flagged: bool, paid: str | None, not_paid: str | None
+) -> None:
+    """Show the bonuses that are owed and their cost and, if you confirm, pay each once."""
+    if paid and not_paid:
+        raise click.UsageError("Give --paid or --not-paid, but not both.")
+    api, study = _connect(), current_study()
+    if batch := paid or not_paid:
+        count = bonuses.settle(study, batch, None, was_paid=bool(paid))
+        click.echo(f"Bonuses recorded as {'paid' if paid else 'owed again'}: {count}.")
+        return
+    prolific_bonuses.check_payable(study)
+    accepted = [bonuses.EXCLUDED] * with_excluded + [bonuses.FLAGGED] * with_flagged
+    offered = _bonuses_to_offer(api, study_ids, accepted)
+    if not offered:
+        click.echo("No bonus is ready to pay.")
+        return
+    db.session.rollback()  # a read left open at the prompt would keep the database's log from being emptied
+    requests = prolific_bonuses.set_up(api, offered)
+    cost = sum(request.cost_cents for request in requests) / 100
+    click.confirm(
+        f"Pay {study.recruitment.amount(bonuses.total(offered))} to these {len(offered)}? "
+        f"With Prolific's fee and tax it costs {cost:.2f}, in your study's currency there. It cannot be undone.",
+        abort=True,
+    )
+    for request in requests:
+        prolific_bonuses.pay(api, study, request)
+        click.echo(f"Paid {len(request.bonuses)}, as the batch {request.id}.")
+
+
+def _bonuses_to_offer(api: Prolific, study_ids: tuple[str, ...], accepted: list[str]) -> list[bonuses.Bonus]:
+    """List every bonus that is not known to be paid, and return those that can be paid now."""
+    submissions = _submissions(api, study_ids, wave=1)
+    rules.record_statuses(submissions, wave=1)
+    everyone = bonuses.all_bonuses(current_study())
+    batches = bonuses.open_batches(everyone)
+    for batch in batches:
+        for each in batch.bonuses:
+            click.echo(f"Perhaps paid, in the batch {batch.name}: {each.person}  {each.amount}")
+    if batches:
+        click.echo(f"No such batch is sent again until you settle it. {prolific_bonuses.HOW_TO_SETTLE}")
+    offered, left = prolific_bonuses.review(bonuses.owed(everyone), submissions, accepted)
+    for each, reason in left:
+        click.echo(f"Left for you to review: {each.person}  {each.amount}  {reason}")
+    if left:
+        click.echo("The console's Recruiting page makes a list to paste for any of those whom you decide to pay.")
+    for each in offered:
+        click.echo(f"{each.person}  {each.amount}  {each.pseudonym or 'finished, then withdrew'}")
+    return offered

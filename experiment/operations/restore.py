@@ -15,12 +15,14 @@ from sqlalchemy import Connection, delete, insert, inspect, update
 from sqlalchemy.exc import DatabaseError
 
 from experiment.common.clock import now
+from experiment.design.current import current_study
 from experiment.operations.agreement import NOTE, claim_store
 from experiment.operations.backup import FILES, FORMAT, Contents, belongs, contents_of, scratch_database, upload_folders
 from experiment.operations.losses import mark_started
 from experiment.operations.startup import LOCK_FILE, database_lock, folder_lock
 from experiment.operations.withdrawal import withdraw_again
 from experiment.operations.withdrawn import DATABASE, MANIFEST, Record, find_records
+from experiment.recruiters.bonuses import hold_after_restore
 from experiment.settings import DATABASE_FILE, SECRET_KEY_FILE, Settings, SetupError
 from experiment.storage import schema
 from experiment.storage.connecting import connect
@@ -50,7 +52,8 @@ def restore_backup(settings: Settings, path: Path, withdrawals_from: Sequence[Pa
                 manifest = json.loads(archive.read(MANIFEST))
                 made_at = str(manifest.get("made_at", ""))
                 likely = _likely_places(settings, path, manifest.get("data_folder"))
-                withdrawals = _repeat_withdrawals(Path(scratch), made_at, withdrawals_from, likely)
+                with _inside(Path(scratch)):
+                    withdrawals = _repeat_withdrawals(made_at, withdrawals_from, likely) + _hold_bonuses()
                 with scratch_database(Path(scratch) / DATABASE_FILE) as copy:
                     folders = upload_folders(copy)
                     keys = [key for key in keys if belongs(key, folders)]
@@ -74,17 +77,29 @@ def _likely_places(settings: Settings, path: Path, old_folder: object) -> list[P
     return places + sorted(path.resolve().parent.glob("*.zip"))
 
 
-def _repeat_withdrawals(scratch: Path, made_at: str, named: Sequence[Path], likely: Sequence[Path]) -> str:
-    """Delete from the unpacked backup whoever has withdrawn since, and say what was done and what is not known."""
+@contextmanager
+def _inside(scratch: Path) -> Iterator[None]:
+    """Run the block on the unpacked backup's database."""
     app = Flask(__name__)
     connect(app, Settings(data=scratch))
     with app.app_context():
         try:
-            found = find_records(Record.of(db.session.connection()).study, made_at, named, likely)
-            count = sum(withdraw_again(record) for records in found.values() for record in records)
+            yield
         finally:
             db.session.close()
             db.engine.dispose()
+
+
+def _hold_bonuses() -> str:
+    if not hold_after_restore(current_study()):
+        return ""
+    return " Bonuses that may have been paid since are held, until you settle them on the console's Recruiting page."
+
+
+def _repeat_withdrawals(made_at: str, named: Sequence[Path], likely: Sequence[Path]) -> str:
+    """Delete from the unpacked backup whoever has withdrawn since, and say what was done and what is not known."""
+    found = find_records(Record.of(db.session.connection()).study, made_at, named, likely)
+    count = sum(withdraw_again(record) for records in found.values() for record in records)
     if not found:
         return (
             "No record of later withdrawals was found, so anyone who withdrew after the backup was made is back. "

@@ -66,7 +66,7 @@ def submissions_by_links(api: Prolific, *, wave: int) -> tuple[list[Submission],
     return found, skipped
 
 
-def _matched(
+def matched(
     submissions: Sequence[Submission], *, wave: int
 ) -> Iterator[tuple[Submission, Participant | None, int | None]]:
     """Each submission with its participant and the waves that they finished. After a withdrawal, only the waves.
@@ -99,7 +99,7 @@ def record_statuses(submissions: Sequence[Submission], *, wave: int) -> Counter[
     counts: Counter[str] = Counter()
     with writing():
         site(lock=True)
-        for submission, person, _ in _matched(submissions, wave=wave):
+        for submission, person, _ in matched(submissions, wave=wave):
             if person:
                 counts[submission.status] += 1
                 if _set_status(person, wave, submission.status):
@@ -123,7 +123,7 @@ def reviews(submissions: Sequence[Submission], *, wave: int, with_excluded: bool
     found, flagged = [], flags_on_finishing()
     pays_screen_outs = may_be_owed_pay(current_study(), wave)
     left = {row.recruiter_id.lower() for row in kept_ids() if row.wave == wave and row.screened_out}
-    for submission, person, waves in _matched(submissions, wave=wave):
+    for submission, person, waves in matched(submissions, wave=wave):
         finished = waves is not None and waves >= wave
         screened_out = waves == wave - 1 and (
             person.screened_out if person else submission.participant_id.lower() in left

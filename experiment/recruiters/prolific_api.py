@@ -27,6 +27,10 @@ class Refused(ProlificError):
     """Prolific does not know or allow something that the call names. To ask again would not help."""
 
 
+class NotSent(ProlificError):
+    """The call's last try found no connection, or was over the rate limit, and so did nothing."""
+
+
 @dataclass(frozen=True)
 class Project:
     id: str
@@ -44,10 +48,19 @@ class _Member(BaseModel):
     participant_id: str
 
 
+class BonusQuote(BaseModel):
+    """A batch of bonuses that is set up. Its amounts are in cents, without and with the fee."""
+
+    id: str
+    amount: float | None = None
+    total_amount: float
+
+
 class Submission(BaseModel):
     id: str
     participant_id: str
     status: str
+    study_id: str | None = None
 
     @field_validator("status")
     @classmethod
@@ -77,10 +90,24 @@ class Prolific:
         ]
 
     def submissions(self, study_id: str) -> list[Submission]:
-        return self._list("submissions/", Submission, "id", study=study_id)
+        rows = self._list("submissions/", Submission, "id", study=study_id)
+        return [row.model_copy(update={"study_id": study_id}) for row in rows]
 
     def approve(self, submission_id: str) -> None:
         self._call("POST", _path("submissions", submission_id, "transition"), _may_pass, json={"action": "APPROVE"})
+
+    def set_up_bonuses(self, study_id: str, lines: str) -> BonusQuote:
+        """Make a batch, which pays nothing yet. Each line is `id,amount`, in dollars or pounds."""
+        batch = {"study_id": study_id, "csv_bonuses": lines}
+        reply = self._json(self._call("POST", "submissions/bonus-payments/", _may_pass, json=batch))
+        try:
+            return BonusQuote.model_validate(reply)
+        except ValidationError:
+            raise ProlificError("Prolific's reply about the bonuses is not in the documented form.") from None
+
+    def pay_bonuses(self, batch_id: str) -> None:
+        """Pay a batch. It is tried once, since each call that arrives pays everyone in it."""
+        self._call("POST", _path("bulk-bonus-payments", batch_id, "pay"), lambda _: False)
 
     def make_group(self, workspace_id: str, name: str) -> str:
         group = {"workspace_id": workspace_id, "name": name}
@@ -143,10 +170,11 @@ class Prolific:
         except httpx.HTTPStatusError as error:
             status = error.response.status_code
             cause = "check PROLIFIC_API_TOKEN" if status in (401, 403) else " ".join(error.response.text.split())[:300]
-            kind = Refused if status in (400, 403, 404) else ProlificError
+            kind = Refused if status in (400, 403, 404) else NotSent if _never_arrived(error) else ProlificError
             raise kind(f"Prolific answered {status}: {cause}.") from None
         except httpx.HTTPError as error:
-            raise ProlificError(f"Prolific could not be reached ({type(error).__name__}).") from None
+            kind = NotSent if _never_arrived(error) else ProlificError
+            raise kind(f"Prolific could not be reached ({type(error).__name__}).") from None
 
     def _wait(self, state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None

@@ -8,14 +8,26 @@ from experiment.recruiters.screen_outs import may_be_owed_pay
 from experiment.spec import Study
 from experiment.storage.database import db
 from experiment.storage.erasures import erased_digest, note_erased, queue_erasing
-from experiment.storage.models import LaterWave, Participant, Unpaid
+from experiment.storage.models import BonusPayment, LaterWave, Participant, Unpaid
+from experiment.storage.site import keyed_hash
 
 # The statuses of submissions that are paid, or that the experimenter has refused.
 SETTLED = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT", "REJECTED")
+# In the place of a wave's number, this marks an id that is kept for a bonus.
+BONUS = 0
+
+
+def payee(study: Study, participant: Participant) -> str:
+    """Return the id under which someone's bonus is paid. A plain link has only their pseudonym."""
+    return (study.recruitment.platform.person and participant.recruiter_id) or participant.pseudonym
+
+
+def payment_key(person: str) -> str:
+    return keyed_hash(f"bonus {person.lower()}")
 
 
 def earnings(study: Study, participant: Participant) -> list[tuple[Unpaid, bool]]:
-    """Return a row for each wave that someone finished or was screened out of, and whether its pay is settled."""
+    """Return a row for a bonus and for each wave that someone finished or was screened out of, and if it is settled."""
     platform, person = study.recruitment.platform, participant.recruiter_id
     if not platform.person or not person:
         return []
@@ -27,6 +39,10 @@ def earnings(study: Study, participant: Participant) -> list[tuple[Unpaid, bool]
         sign_up = later.submission_id if later and not platform.lasting_ids else None
         row = Unpaid(recruiter_id=sign_up or person, wave=wave, screened_out=wave > participant.waves_finished)
         found.append((row, (later or participant).recruiter_status in SETTLED))
+    if bonus := round(participant.bonus or 0, 2):
+        payment = db.session.get(BonusPayment, payment_key(person))
+        row = Unpaid(recruiter_id=person, wave=BONUS, screened_out=False, bonus=bonus)
+        found.append((row, bool(payment and payment.paid)))
     return found
 
 

@@ -280,7 +280,10 @@ class Absence(Base):
 
 
 class Unpaid(Base):
-    """The id of someone who withdrew, until they are paid for a wave that they finished or were screened out of."""
+    """The id of someone who withdrew, until they are paid for a wave that they finished or were screened out of.
+
+    A `bonus` that they are owed has a row of its own, whose wave is 0.
+    """
 
     __tablename__ = "unpaid"
     __table_args__ = ({"sqlite_with_rowid": False},)
@@ -288,6 +291,21 @@ class Unpaid(Base):
     recruiter_id: Mapped[str] = mapped_column(primary_key=True)
     wave: Mapped[Position]
     screened_out: Mapped[bool]
+    bonus: Mapped[float | None]
+
+
+class BonusPayment(Base):
+    """That someone's bonus is `paid`, or else may have been. They are known by a keyed hash, which outlasts them."""
+
+    __tablename__ = "bonus_payment"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    # Where the batch comes from: `prolific`, a `list` to paste, or a `restore`.
+    origin: Mapped[str]
+    batch: Mapped[str]
+    since: Mapped[datetime]
+    paid: Mapped[bool] = mapped_column(default=False)
 
 
 class Erased(Base):

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Flask
 
-from experiment.web.console import coding, data, door, overview, pages, people, recruiting, signing_in
+from experiment.web.console import bonuses, coding, data, door, overview, pages, people, recruiting, signing_in
 
 
 def init_app(app: Flask) -> None:
@@ -10,6 +10,6 @@ def init_app(app: Flask) -> None:
     app.extensions["door"] = signing_in.PasswordDoor(app)
     door.guard(console)
     pages.set_up(app, console)
-    for module in (signing_in, overview, people, recruiting, coding, data):
+    for module in (signing_in, overview, people, recruiting, bonuses, coding, data):
         console.register_blueprint(module.blueprint)
     app.register_blueprint(console)

@@ -15,7 +15,9 @@ from experiment.spec import Study
 from experiment.storage.database import writing
 from experiment.storage.events import log_action
 from experiment.storage.site import site
+from experiment.web.console import bonuses
 from experiment.web.console.pages import back_to, page
+from experiment.web.console.roles import may
 from experiment.web.participant.debriefing import debrief_link
 from experiment.web.shared import public_url
 from iat.tables import TableError
@@ -35,6 +37,7 @@ def show() -> str:
         "recruiting",
         links={wave: link_for_recruiter(recruiter, url) for wave, url in links.items()},
         lists=id_lists(study) if recruiter.person else [],
+        bonuses=bonuses.view(study) if study.recruitment.bonus and may("bonuses.settle") else None,
         pays_unreviewed=PAYS_UNREVIEWED,
         unlisted=unlisted_finishers(),
         codes=_codes(study),
@@ -50,7 +53,7 @@ def _codes(study: Study) -> dict[str, str]:
     return {ending.replace("_", " ").capitalize(): code for ending, code in endings.items()} | later
 
 
-@blueprint.post("/paid/<int(max=100):wave>")
+@blueprint.post("/paid/<int(min=1, max=100):wave>")
 def paid(wave: int) -> ResponseReturnValue:
     """Delete the ids that the page listed. Someone who has withdrawn since it was loaded is still to be paid."""
     if not request.form.get("sure"):

@@ -25,7 +25,7 @@ ALLOWED = {
     r"\w+ /s/one/console/participants/x/(uploads/.*|discard)": {OWNER},
     r"\w+ /s/one/console/(enrolment|target|participants.*|recruiting.*)": {OWNER, ASSISTANT},
     r"GET /s/one/console/(data|export.zip|open-data.zip|authors-layout.csv)": {OWNER, ANALYST},
-    r"\w+ /s/one/console/(coding.*|identities.csv)": {OWNER},
+    r"\w+ /s/one/console/(coding.*|bonuses.*|identities.csv)": {OWNER},
 }
 OPEN = r"\w+ (/static/.*|/healthz|/sign-in|/invitation/x|/s/x/.*|.*/sign-out)"
 

@@ -1,5 +1,6 @@
 """A local server that behaves as Prolific's API is documented to."""
 
+import re
 import threading
 import time
 from contextlib import contextmanager
@@ -30,6 +31,9 @@ class FakeProlific:
         self.groups, self.unknown_people = {}, set()
         # The status with which a study's submissions are refused, by its id.
         self.refused_studies = {}
+        # Each call that pays adds (person, cents). A pay fault is a status, or "lost" for a failure after paying.
+        self.batches, self.bonuses_paid, self.pay_faults = {}, [], []
+        self.cost_factor, self.on_paying = 4 / 3, lambda: None
         self.app = Flask(__name__)
         self.keys = []
         self.app.before_request(self.check)
@@ -37,6 +41,8 @@ class FakeProlific:
         self.app.post("/api/v1/studies/")(self.draft)
         self.app.get("/api/v1/submissions/")(self.list)
         self.app.post("/api/v1/submissions/<id>/transition/")(self.transition)
+        self.app.post("/api/v1/submissions/bonus-payments/")(self.set_up_bonuses)
+        self.app.post("/api/v1/bulk-bonus-payments/<id>/pay/")(self.pay_bonuses)
         self.app.get("/api/v1/workspaces/")(self.workspaces)
         self.app.get("/api/v1/workspaces/<id>/projects/")(self.projects_in)
         self.app.post("/api/v1/participant-groups/")(self.make_group)
@@ -79,6 +85,27 @@ class FakeProlific:
     def may_pay(self, study, action):
         cents = action["fixed_screen_out_reward"]
         return self.pays_screen_outs and isinstance(cents, int) and 14 <= cents < study["reward"] and action["slots"]
+
+    def set_up_bonuses(self):
+        """The request is in dollars, and the reply in cents."""
+        rows = [line.split(",") for line in request.json["csv_bonuses"].splitlines()]
+        took_part = {
+            row["participant_id"] for row in self.submissions.values() if row["study"] == request.json["study_id"]
+        }
+        if len(rows) > 200 or not all(who in took_part and re.fullmatch(r"\d+\.\d\d", amount) for who, amount in rows):
+            abort(400)
+        id = f"batch{len(self.batches) + 1}"
+        self.batches[id] = [(who, round(float(dollars) * 100)) for who, dollars in rows]
+        cents = sum(cents for _, cents in self.batches[id])
+        return {"id": id, "amount": cents, "total_amount": cents * self.cost_factor}, 201
+
+    def pay_bonuses(self, id):
+        """It pays everyone again each time."""
+        fault = self.pay_faults.pop(0) if self.pay_faults else None
+        if fault in (None, "lost"):
+            self.bonuses_paid += self.batches[id]
+            self.on_paying()
+        return ("a fault", 504 if fault == "lost" else fault) if fault else ('"Accepted"', 202)
 
     def workspaces(self):
         return self.by_offset([{"id": id, "title": id.title()} for id in self.projects])

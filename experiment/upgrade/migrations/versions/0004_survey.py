@@ -70,7 +70,18 @@ def _add_what_outlasts_a_withdrawal() -> None:
         sa.Column("recruiter_id", sa.String(), nullable=False),
         sa.Column("wave", sa.Integer(), nullable=False),
         sa.Column("screened_out", sa.Boolean(), nullable=False),
+        sa.Column("bonus", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("recruiter_id", "wave", name=op.f("pk_unpaid")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "bonus_payment",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("origin", sa.String(), nullable=False),
+        sa.Column("batch", sa.String(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("paid", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_bonus_payment")),
         sqlite_with_rowid=False,
     )
     op.create_table(

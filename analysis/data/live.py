@@ -163,12 +163,21 @@ def _distinct(labels: dict[str, str]) -> dict[str, str]:
 
 
 def _measures(study: Study) -> Iterator[Measure]:
-    """Add to each declared measure what depends on its wave: its rounds, and its column in a dataset."""
+    """Add to each declared measure what depends on its wave: its rounds, and its column in a dataset.
+
+    A single statement counts only if the plan names it.
+    """
+    plan = study.analysis
+    named = {name for each in plan.outcomes for name in (each.measure, each.minus, each.before)}
+    named |= {name.strip() for each in plan.models for term in (each.outcome, *each.terms) for name in term.split(":")}
+    named |= {*plan.covariates, *plan.moderators}
     for wave in range(1, study.wave_count + 1):
         in_rounds = {
             each.step.id: each for each in reversed(list(study.timelines)) if each.wave == wave and each.repeat
         }
-        for name, declared in (pair for pair in measures_of(study, wave).items() if not pair[1].is_text):
+        for name, declared in measures_of(study, wave).items():
+            if declared.is_text or (declared.statement and name not in named):
+                continue
             column = name if wave == 1 else f"{name}.wave{wave}"
             if declared.source == "sorting" and has_short_names(study):
                 column = "d" if wave == 1 else "d_follow_up"
@@ -255,6 +264,8 @@ def _demographics(study: Study, measures: _Measures) -> Iterator[Demographic]:
     """Yield the stable questions by their measure's name, or with short names those of the last page by their id."""
     for each in (each for each in measures.values() if each.source == "answer" and each.wave == 1 and not each.rounds):
         question = study.questions[str(each.question)]
+        if each.statement:
+            continue
         if has_short_names(study):
             yield Demographic(question.id, bool(question.grid), each)
         elif question.stable:

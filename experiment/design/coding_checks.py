@@ -60,7 +60,10 @@ def _questions(study: Study, job: CodingJob) -> Iterator[Mistake]:
     for key in job.questions:
         question, causes = study.questions[key], []
         if not (question.categories or question.grid):
-            causes.append(f"“{key}” is a {question.kind} question; coders answer a choice, a slider or a number")
+            kind = f"{question.kind} question{' with statements' * bool(question.statement_ids)}"
+            causes.append(f"“{key}” is a {kind}; coders answer a choice, a slider or a number")
+        elif getattr(question, "write_in", ()):
+            causes.append(f"“{key}” has write_in, but a coder's label has no text")
         elif not question.is_single:
             causes.append(f"“{key}” has multiple = true, which no majority settles; ask about each option apart")
         elif question.when or question.valid_if:

@@ -14,7 +14,7 @@ from experiment.spec.expressions.tree import Name
 from experiment.spec.markup import plain
 from experiment.spec.numbers import marks_of, typed_readings, written
 from experiment.spec.timeline import Placed
-from experiment.spec.wording import fill, placeholders_in
+from experiment.spec.wording import Piped, fill, placeholders_in
 from experiment.steps.kinds import kind_of
 from experiment.steps.page import Page, PageFacts, Turn
 from experiment.steps.records import Record, record_of
@@ -96,10 +96,8 @@ class StoredFacts(PageFacts):
         answers, value, given = self._answers(name) if name.key else None, self.value(name), self.given(name)
         self.on_page = on_page
         question = study.questions[name.key] if answers and len(answers) == 1 else None
-        if question and question.is_free_text:
-            return ", ".join(given)
-        if question and (question.categories or (name.statement and question.type_of(name.statement).options)):
-            return ", ".join(map(self._as_read, given))
+        if question and answers and (seen := question.as_seen(answers[0], name.statement)) is not None:
+            return ", ".join(each if isinstance(each, Piped) else self._as_read(each) for each in seen)
         if isinstance(value, float | int):
             is_as_typed = question and len(given) == 1
             return written((value if is_as_typed else round(value, _DECIMALS)) + 0.0, study.language)

@@ -25,7 +25,7 @@ def measures_in(study: Study, step: Step) -> Iterator[Measure]:
     yield from kind_of(step).measures(study, step)
     yield from (_of_value(study, step, key) for key in step.assignments if key in assigned(study))
     for question in (study.questions[key] for key in step.asks):
-        if found := question.measure(step.id):
+        for found in filter(None, [question.measure(step.id), *question.statement_measures(step.id)]):
             yield replace(found, is_public=question.is_public)
     yield from (each for job in study.coding.values() if job.of == step.id for each in measures_of_job(study, job))
 

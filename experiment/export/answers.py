@@ -37,13 +37,14 @@ def answers(study: Study) -> Table[_AnswerRow]:
     columns: list[Column[_AnswerRow]] = [
         *place_columns(),
         Public("question", "string", "The question's id in the study file.", lambda row: row.question.id),
-        Public("statement", "string", "The row of a Likert question.", lambda row: row.part.statement),
+        Public("statement", "string", "The row, in a question that has statements.", lambda row: row.part.statement),
         Public("answer", "string", _ANSWER, lambda row: row.part.answer),
         Public("value", "number", "Its number, if it has one, before any reversing.", lambda row: row.part.value),
         Public("seconds", "number", _SECONDS, lambda row: row.page.seconds),
         Public("attempt", "integer", _ATTEMPT, lambda row: row.page.attempt + row.page.refusals),
         Public("position", "integer", _POSITION, lambda row: _position(study, row)),
         simulated_column(),
+        Column("text", "string", "What was written in the box beside the option.", lambda row: row.part.text),
     ]
     key = ("participant", "wave", "step", "round", "attempt", "question", "statement", "answer")
     return Table(
@@ -55,6 +56,7 @@ def _position(study: Study, row: _AnswerRow) -> int | None:
     question, hands = row.question, row.record.participant.dealt
     if row.part.statement or question.is_shuffled:
         entry = row.part.statement or row.part.answer
-        return Shuffle(row.page.step, question.id, question.entries).as_shown(hands).index(entry) + 1 if entry else None
-    keys = Shuffle(row.page.step, None, row.record.step_of(study, row.page).asks).as_shown(hands)
+        return Shuffle.of_question(row.page.step, question).as_shown(hands).index(entry) + 1 if entry else None
+    keys = Shuffle.of_page(study, row.record.step_of(study, row.page)).as_shown(hands)
+    keys = [key for key in keys if study.questions[key].fields]
     return [key for key in keys if key in row.page.answers or row.page.attempt > 1].index(question.id) + 1

@@ -98,6 +98,8 @@ def _given(study: Study, record: Record, wave: int, coded: CodedUploads) -> Iter
     """Yield the step, key, value and round of all that questions, kinds of step and coders have measured."""
     for page, question, answer in record.final(study, wave):
         yield page.step, question.id, question.measured(answer), page.round
+        for statement, value in question.measured_rows(answer).items():
+            yield page.step, f"{question.id}.{statement}", value, page.round
     for step, placed in study.timelines.steps(record.participant.condition, wave).items():
         yield from ((step, *each) for each in kind_of(placed.step).measure(study, placed.step, record, wave))
     for upload in (upload for upload in record.uploads if upload.wave == wave):
@@ -116,6 +118,6 @@ def _column(measure: Measure, remark: str = "") -> Column[_Row]:
         measure.meaning + remark,
         lambda row: row.values.get(measure.name),
         public=measure.is_public,
-        answers=measure.name,
+        answers=f"{measure.step}.{measure.question}" if measure.statement else measure.name,
         derived_from=measure.derived_from,
     )

@@ -69,7 +69,8 @@ def authors_layout(study: Study) -> Table[_Row]:
             if record.participant.finished_at and not record.participant.exclusion_reason:
                 waves = range(1, min(2, study.wave_count) + 1)
                 d, later, *_ = *(measured(study, record, wave, coded).get(f"{layout.iat}.d") for wave in waves), None
-                sex = next((row.answers.get("sex") for row in record.answers if row.step == about.get("sex")), None)
+                said = (each for each in record.given(study) if (each[0].step, each[1].id) == (about.get("sex"), "sex"))
+                sex = next((part.answer for _, question, answer in said for part in question.parts(answer)), None)
                 for row in paper.rounds_of(layout, record):
                     if (rating := row.page.answers[asked]) is not None:
                         yield _Row(row, rating, d, later, sex)

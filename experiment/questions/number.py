@@ -20,6 +20,10 @@ class NumberBox(Numeric):
 
     kind: Literal["number"]
 
+    @property
+    def has_clear_button(self) -> bool:
+        return False
+
     def parse(self, raw: str, language: str) -> float:
         """Read a typed number, with a decimal point or comma, thousands marks, and the digits of any script."""
         meanings = typed_readings(raw)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -18,12 +18,17 @@ from experiment.spec.mistakes import Mistake, refuse
 from experiment.spec.numbers import written
 from experiment.spec.parts import Number, Positive
 from experiment.spec.question import Grid, Part, Speaker, Value
+from iat.tables.numerals import readings
 
 
 @lru_cache(maxsize=1024, typed=True)
 def exact(number: float) -> Fraction:
     """Return a number as it was written: 0.1, and not the binary fraction nearest to it."""
     return Fraction(str(number))
+
+
+def number_part(number: float | None) -> Part:
+    return Part(None, None if number is None else f"{number:.15g}", number)
 
 
 class Numeric(Checkable):
@@ -54,6 +59,14 @@ class Numeric(Checkable):
         """Whether the value is in the range, and on a step."""
         return self.min <= value <= self.max and (exact(value) - exact(self.min)) % exact(self.step) == 0
 
+    @property
+    def midpoint(self) -> float:
+        return float((exact(self.min) + exact(self.max)) / 2)
+
+    def parse(self, raw: str, language: str) -> float:
+        """Read a number that the page itself has written, which always has a decimal point."""
+        return self._on_scale(readings(raw.strip()).get("."), language)
+
     def _on_scale(self, value: float | None, language: str) -> float:
         if value is None or not self.has(value):
             low, high, step = (written(number, language) for number in (self.min, self.max, self.step))
@@ -61,8 +74,8 @@ class Numeric(Checkable):
         return value + 0.0  # adding zero turns -0.0 into 0.0
 
     @property
-    def grid(self) -> Grid:
-        return Grid(self.min, self.max, self.step)
+    def grid(self) -> Grid | None:
+        return Grid(self.min, self.max, self.step) if self.is_single else None
 
     @property
     def ends(self) -> tuple[str, str] | None:
@@ -77,11 +90,14 @@ class Numeric(Checkable):
                 yield Mistake((), f"{value:g} is no number that can be answered")
 
     def parts(self, answer: Value) -> Iterable[Part]:
-        return [Part(None, None if answer is None else f"{answer:.15g}", answer)]
+        return [number_part(answer)]
 
     def measure(self, step_id: str) -> Measure:
-        neutral = 0.0 if self.min == -self.max else None
-        return self._measure(step_id, scale=(self.min, self.max), ends=self.ends, neutral=neutral, expect=self.expect)
+        return self._measure(step_id, expect=self.expect, statements=self.statement_ids, **self._scale())
+
+    def _scale(self) -> dict[str, Any]:
+        """Return what a Measure says of the scale."""
+        return {"scale": (self.min, self.max), "ends": self.ends, "neutral": 0.0 if self.min == -self.max else None}
 
     @property
     def meaning(self) -> str:
@@ -91,13 +107,14 @@ class Numeric(Checkable):
         return figure(self.expect or 0)
 
     def simulate(self, mind: Mind, item: str | None, nudge: Nudge | None) -> dict[str, str]:
-        number = self._natural_answer(mind, item)
-        if nudge:
-            # A scale can have too many answers to list, so these are the nearest to where the nudge may lead.
-            distance, last = nudge.size + nudge.owed, round((self.max - self.min) / self.step)
-            places = (round((aim - self.min) / self.step) for aim in (number + distance, number - distance, 0))
-            number = nudge.move(number, [self.min + min(max(place, 0), last) * self.step for place in places], float)
-        return {self.field: f"{number:.10f}"}
+        numbers = {field: self._natural_answer(mind, item) for field in self.fields}
+        return {field: f"{self.moved(number, nudge) if nudge else number:.10f}" for field, number in numbers.items()}
+
+    def moved(self, number: float, nudge: Nudge) -> float:
+        # A scale can have too many answers to list, so these are the nearest to where the nudge may lead.
+        distance, last = nudge.size + nudge.owed, round((self.max - self.min) / self.step)
+        places = (round((aim - self.min) / self.step) for aim in (number + distance, number - distance, 0))
+        return nudge.move(number, [self.min + min(max(place, 0), last) * self.step for place in places], float)
 
     def _natural_answer(self, mind: Mind, item: str | None) -> float:
         if self.expect is not None:

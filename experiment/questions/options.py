@@ -22,7 +22,11 @@ class WithOptions(Question):
         return [*super().texts, *((("options",), option) for option in self.options)]
 
     def parse(self, raw: str, language: str) -> str:
+        return self._one_of(self.options, raw)
+
+    @staticmethod
+    def _one_of(options: Iterable[str], raw: str) -> str:
         option = clean_text(raw)
-        if option not in self.options:
+        if option not in options:
             raise BadAnswer("error_unanswered")
         return option

@@ -1,23 +1,26 @@
 """The question of the kind `slider`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from experiment.common.manuscript.phrases import figure
-from experiment.questions.numeric import Numeric, exact
+from experiment.common.simulated.nudges import Nudge
+from experiment.questions.numeric import Numeric
+from experiment.questions.statements import Statements, WithStatements
 from experiment.spec.markup import plain
-from experiment.spec.mistakes import Key
-from experiment.spec.parts import Words
+from experiment.spec.measure import Measure
+from experiment.spec.mistakes import Key, Mistake, refuse
+from experiment.spec.parts import Words, opt_in
 from experiment.spec.question import Speaker
-from iat.tables.numerals import readings
 
 
-class Slider(Numeric):
-    """A line to click on. It has no thumb, and is no answer, until it is touched."""
+class Slider(WithStatements, Numeric):
+    """A line to choose a point on. It has no thumb, and is no answer, until it is touched."""
 
     is_rating: ClassVar[bool] = True
+    is_mean: ClassVar[bool] = True
 
     kind: Literal["slider"]
     left: Words = Field(title="Label of the low end")
@@ -26,24 +29,35 @@ class Slider(Numeric):
     """The label of the high end."""
     middle: Words | None = Field(default=None, title="Label of the middle")
     """The label of a button that chooses the exact middle."""
+    statements: Statements | None = opt_in()
+    """Several lines on the same scale, as `{ id = "text" }`. The score is their mean."""
+    shuffle: bool = opt_in(False)
+    """Whether each participant gets the statements in an order of their own."""
 
     @property
     def texts(self) -> Iterable[tuple[Key, str]]:
         return [*super().texts, *(((key,), getattr(self, key) or "") for key in ("left", "right", "middle"))]
 
-    @property
-    def midpoint(self) -> float:
-        return float((exact(self.min) + exact(self.max)) / 2)
-
-    def parse(self, raw: str, language: str) -> float:
-        """Read a slider's value, which a browser always writes with a decimal point."""
-        return self._on_scale(readings(raw.strip()).get("."), language)
-
     @model_validator(mode="after")
     def _middle_can_be_chosen(self) -> Self:
         if self.middle and not self.has(self.midpoint):
             raise ValueError("it has a middle label, but no step falls halfway between min and max")
+        if self.statements and self.is_check:
+            refuse([Mistake(("expect",), "a slider with statements cannot be a check")])
         return self
+
+    def when_mistakes(self, wanted: Iterable[str | float]) -> Iterable[Mistake]:
+        if self.statements:
+            return [Mistake((), "it has statements, so write the condition as an expression")]
+        return super().when_mistakes(wanted)
+
+    def statement_measures(self, step_id: str) -> Iterable[Measure]:
+        meaning = f"From {self.min:g} ({self.ends[0]}) to {self.max:g} ({self.ends[1]})."
+        return self._row_measures(step_id, meaning, **self._scale())
+
+    def nudged(self, filled: Mapping[str, str], statement: str, nudge: Nudge) -> dict[str, str]:
+        field = self.field_of(statement)
+        return {field: f"{self.moved(float(filled[field]), nudge):.10f}"}
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -51,9 +65,12 @@ class Slider(Numeric):
 
     @property
     def meaning(self) -> str:
-        return "{} The ends are labelled “{}” and “{}”.".format(super().meaning, *self.ends)
+        rows = "; ".join(f"{key}: “{plain(self.words_of(key))}”" for key in self.statement_ids)
+        mean = f" The mean over {rows}." * bool(rows)
+        return "{} The ends are labelled “{}” and “{}”.{}".format(super().meaning, *self.ends, mean)
 
     def answer_in_words(self, speaker: Speaker) -> str:
         low, high = f"{figure(self.min)} ({speaker.quote(self.left)})", figure(self.max)
         middle = f", with a button for the middle ({speaker.quote(self.middle)})" if self.middle else ""
-        return f"given on a slider from {low} to {high} ({speaker.quote(self.right)}){middle}"
+        each = " for each statement" * bool(self.statements)
+        return f"given{each} on a slider from {low} to {high} ({speaker.quote(self.right)}){middle}"

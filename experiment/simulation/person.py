@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from random import Random
 
+from experiment.common.refusals import BadAnswer
 from experiment.common.simulated import made_up
 from experiment.common.simulated.mind import Mind, PictureMaker
 from experiment.common.simulated.nudges import Nudge
@@ -109,7 +110,12 @@ class Person:
         typed = telling_answers(self.study).get(Name(self.page_name.step, question.id))
         if not typed or self.rng.random() > (0.5 if self._refusals else _TELLING_SHARE):
             return {}
-        return {question.field: self.rng.choice(typed)}
+        filled = {question.field: self.rng.choice(typed)}
+        try:
+            question.read(filled, self.study.language)
+        except BadAnswer:
+            return {}
+        return filled
 
     @property
     def shown(self) -> Mapping[str, str]:

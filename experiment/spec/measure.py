@@ -28,7 +28,7 @@ class Measure:
     is_text: bool = False
     # Of a computed value: the questions and the link's values that it may give away.
     derived_from: frozenset[str] = frozenset()
-    # Whether it describes how a task went, and is reported only if the plan names it.
+    # Whether it is a detail, such as how a task went, and is reported only if the plan names it.
     is_auxiliary: bool = False
     # Whether it may go into the open data. A question's measure may if the question may.
     is_public: bool = False
@@ -39,6 +39,8 @@ class Measure:
     values: Mapping[str, float] = field(default_factory=dict, compare=False)
     statements: tuple[str, ...] = ()
     reverse: tuple[str, ...] = ()
+    # Of one row of a question: its id. The key is then QUESTION.STATEMENT.
+    statement: str | None = None
     # Of a check: the right answer.
     expect: frozenset[str] | float | None = None
     # Of a pick: the attribute, and its value, that count as 1.

@@ -1,8 +1,9 @@
 """What every `[questions.ID]` table has, and what each kind of question declares."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol
 
+from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic.json_schema import SkipJsonSchema
 
 from experiment.common.manuscript.phrases import name
@@ -14,20 +15,22 @@ from experiment.spec.markup import plain
 from experiment.spec.measure import Measure
 from experiment.spec.mistakes import Key, Mistake
 from experiment.spec.parts import Expression, Id, Section, WhenOrExpression, Words, opt_in
+from experiment.spec.wording import Piped
 
 MAX_TEXT_CHARACTERS = 20_000
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
 
-# An answer as it is stored: None if declined, a list for a multiple choice, and options by statement for a matrix.
+# An answer as it is stored: None if declined, a list for a multiple choice, and a table for several statements.
 Value = Any
 
 
 class Part(NamedTuple):
-    """One row of answers.csv: the id of a Likert statement, the answer as text, and its number. Each may be None."""
+    """One row of answers.csv: the id of a statement, the answer as text, its number, and any written-in text."""
 
     statement: str | None
     answer: str | None
     value: float | None
+    text: str | None = None
 
 
 class Grid(NamedTuple):
@@ -66,6 +69,13 @@ def clean_text(raw: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
     return text
 
 
+def _with_one_message(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError('it must be true, false or "ask"') from None
+
+
 class Question(Section):
     """The base of every kind of question. By default it takes any text, gives no measure, and publishes nothing.
 
@@ -83,13 +93,15 @@ class Question(Section):
     is_rating: ClassVar[bool] = False
     # Whether its score is the mean of its parts, and not their sum.
     is_mean: ClassVar[bool] = False
+    # The keys, such as a least length, that do not count once a page's time is up.
+    waived_keys: ClassVar[tuple[str, ...]] = ()
 
     id: SkipJsonSchema[Id]
     kind: str
     prompt: Words
     """The question as participants read it."""
-    optional: bool = False
-    """Whether it may be left unanswered."""
+    optional: Annotated[bool | Literal["ask"], WrapValidator(_with_one_message)] = False
+    """Whether it may be left unanswered. With `"ask"`, the page first asks once whether that was meant."""
     stable: bool = False
     """True for something that no manipulation changes, such as age, which can be a covariate even if asked late."""
     when: WhenOrExpression | None = opt_in(title="Who is asked")
@@ -103,6 +115,9 @@ class Question(Section):
     def field(self) -> str:
         """The name of its field in a form."""
         return f"answer_{self.id}"
+
+    def field_of(self, statement: str) -> str:
+        return f"{self.field}.{statement}" if statement else self.field
 
     @property
     def fields(self) -> list[str]:
@@ -124,6 +139,16 @@ class Question(Section):
         """Whether each participant gets its entries in an order of their own."""
         return False
 
+    @property
+    def fixed_entries(self) -> tuple[str, ...]:
+        """The entries that a shuffle leaves in their places."""
+        return ()
+
+    @property
+    def has_clear_button(self) -> bool:
+        """Whether it needs a button to take an optional answer back, as radio buttons do."""
+        return True
+
     # What its answers are
 
     @property
@@ -135,7 +160,8 @@ class Question(Section):
     def grid(self) -> Grid | None:
         """The numbers that can be answered, or None if the answer is not one number.
 
-        Only a question with a `grid` or with `categories` can be coarsened in the open data, or be given to coders.
+        Only a question with a `grid` or with `categories` can be given to coders, or be coarsened in the open data.
+        Any other is left empty there if it is demographic.
         """
         return None
 
@@ -148,6 +174,14 @@ class Question(Section):
         """Return the answer in a form, or raise BadAnswer. Only a kind with several fields overrides this."""
         raw = form.get(self.field, "")
         return self._declined() if is_blank(raw) else self.parse(raw, language)
+
+    def read_partly(self, form: Mapping[str, str], language: str) -> Value:
+        """Return the answer in an unfinished form, as far as it is given. One that is still refused is declined."""
+        lenient = self.model_copy(update={"optional": True, **dict.fromkeys(self.waived_keys)})
+        try:
+            return lenient.read(form, language)
+        except BadAnswer:
+            return lenient.read({}, language)
 
     def parse(self, raw: str, language: str) -> Value:
         """Return the answer to store, as JSON, for a field's text that is not blank. Raises BadAnswer."""
@@ -185,9 +219,19 @@ class Question(Section):
             return parts[0].answer
         return parts[0].value if statement else self.score(answer)
 
+    def as_seen(self, answer: Value, statement: str) -> list[str] | None:
+        """Return what a later text says for an answer: the study's own words, or typed ones. None is its number."""
+        parts = self.given(answer, statement)
+        if self.is_free_text:
+            return [Piped(part.answer) for part in parts]
+        sort, options = self.type_of(statement)
+        if options and (self.categories or statement or sort == "several"):
+            return [Piped(part.text) if part.text else str(part.answer) for part in parts]
+        return None
+
     def inputs(self, statement: str) -> list[Input]:
         """Return the fields that hold its answer. The number of several is their sum, or their mean if `is_mean`."""
-        fields = [f"{self.field}.{statement}"] if statement else self.fields
+        fields = [self.field_of(statement)] if statement else self.fields
         numbers = {option: value for option, value in self.categories.items() if value is not None}
         return [Input(field, numbers or None, self.type_of(statement).sort == "number") for field in fields]
 
@@ -236,6 +280,18 @@ class Question(Section):
         """Declare the measure STEP.QUESTION, by calling `_measure`. With None, the answer is only in answers.csv."""
         return None
 
+    def statement_measures(self, step_id: str) -> Iterable[Measure]:
+        """Declare the measures STEP.QUESTION.STATEMENT."""
+        return ()
+
+    def measured_rows(self, answer: Value) -> dict[str, float | str | None]:
+        """Return the values of those measures, by statement: a row's number, or else the options chosen in it."""
+        rows: dict[str, float | str | None] = {}
+        has_numbers = self.statement_ids and self.type_of(self.statement_ids[0]).sort == "number"
+        for key, words, value, _ in self.given(answer, "") if self.statement_ids and not self.is_free_text else ():
+            rows[str(key)] = value if has_numbers else f"{rows[key]}; {words}" if key in rows else words
+        return rows
+
     def _measure(self, step_id: str, noun: str = "answer to", **declared: Any) -> Measure:
         """Return this question's Measure. `declared` are more of its fields, such as `scale` and `neutral`."""
         phrase, prompt = f"the {noun} “{name(self.id)}”", plain(self.prompt).replace("{item}", "[item]")
@@ -262,6 +318,10 @@ class Question(Section):
         Draw from `mind.rng`. Pass the answer through `nudge.move`, if there is a nudge, or `--effect` plants nothing.
         """
         return {self.field: mind.writes}
+
+    def nudged(self, filled: Mapping[str, str], statement: str, nudge: Nudge) -> dict[str, str]:
+        """Return the simulated fields that change if an effect is planted on one statement."""
+        return {}
 
 
 def read_answers(questions: Iterable[Question], form: Mapping[str, str], language: str) -> dict[str, Value]:

@@ -74,7 +74,8 @@ class Voice:
 
     def answered(self, placed: Placed) -> str:
         """Say that participants answer a step's questions."""
-        asks = placed.step.asks
+        if not (asks := [key for key in placed.step.asks if self.study.questions[key].fields]):
+            return f"{self['read/read']} {listed(f'the note “{name(key)}”' for key in placed.step.asks)}"
         which = f" (step “{name(placed.step.id)}”)" * any(map(self.study.is_asked_twice, asks))
         questions = listed(f"“{name(key)}”" for key in asks)
         return f"{self['answer/answered']} the question{'s' * (len(asks) > 1)} {questions}{which}"

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -29,25 +28,27 @@ def read_page(turn: Turn[Any], form: Mapping[str, str]) -> dict[str, Value]:
             known[key] = question.read(form, turn.study.language)
         except BadAnswer as error:
             errors[question.field] = error
-            known[key] = _as_far_as_given(question, form, turn.study.language)
+            known[key] = question.read_partly(form, turn.study.language)
     answers = {key: known[key] for key in questions if key in known}
     for key, answer in answers.items() if not errors or is_over else ():
         question = questions[key]
         if question.valid_if and question.given(answer, "") and not evaluate(parse(question.valid_if), turn.facts):
             errors[question.field] = BadAnswer(INVALID)
             errors[question.field].message = question.message
-            answers[key] = _as_far_as_given(question, {}, turn.study.language)
+            answers[key] = question.read_partly({}, turn.study.language)
+    for key, answer in answers.items():
+        if _may_be_overlooked(questions[key], answer, form):
+            errors.setdefault(questions[key].field, BadAnswer("error_skipped"))
     if errors and not is_over:
         raise BadAnswers(errors)
     return answers
 
 
-def _as_far_as_given(question: Question, form: Mapping[str, str], language: str) -> Value:
-    """Read an answer as if it were optional. One that is still refused counts as declined."""
-    optional = question.model_copy(update={"optional": True})
-    with suppress(BadAnswer):
-        return optional.read(form, language)
-    return optional.read({}, language)
+def _may_be_overlooked(question: Question, answer: Value, form: Mapping[str, str]) -> bool:
+    """Whether to ask if they meant to skip it. Once the page has asked, it says so in a field."""
+    if question.optional != "ask" or form.get(f"{question.field}.ASKED"):
+        return False
+    return any(part.answer is None for part in question.parts(answer))
 
 
 def _open_when(turn: Turn[Any], question: Question) -> Node | None:

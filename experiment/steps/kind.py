@@ -298,6 +298,9 @@ class Kind(Generic[AStep]):
             actor.mind.turn_to(item)
             question = actor.study.questions[key]
             filled = question.simulate(actor.mind, item, actor.nudge(key)) | dict(actor.telling_answer(question))
+            for statement in question.statement_ids:
+                if nudge := actor.nudge(f"{key}.{statement}"):
+                    filled |= question.nudged(filled, statement, nudge)
             fields |= {mask(name): value for name, value in filled.items()}
         actor.wait(float(actor.shown.get("min-seconds", 0)), in_full=True)
         actor.send(fields)

@@ -173,6 +173,6 @@ class Turn(Generic[AStep]):
     def in_order(self, question: Question | None = None) -> list[str]:
         """Return the keys of the page's questions, or the entries of one of them, in this participant's order."""
         if question:
-            return Shuffle(self.step.id, question.id, question.entries).as_shown(self.participant.dealt)
-        keys = Shuffle(self.step.id, None, self.step.asks).as_shown(self.participant.dealt)
+            return Shuffle.of_question(self.step.id, question).as_shown(self.participant.dealt)
+        keys = Shuffle.of_page(self.study, self.step).as_shown(self.participant.dealt)
         return [key for key in keys if key in self.questions]

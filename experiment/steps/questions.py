@@ -74,7 +74,7 @@ class QuestionsKind(Kind[Questions]):
         given = defaultdict(list)
         for row, question, answer in record.given(study, wave=1):
             if question.is_rating and not (question.optional or question.is_check):
-                given[row.step, question.id].append(answer)
+                given[row.step, question.id].append(tuple(question.parts(answer)))
         if any(len(answers) >= SEVERAL_ROUNDS and len(set(answers)) == 1 for answers in given.values()):
             yield "one_rating"
 

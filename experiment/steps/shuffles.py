@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from experiment.spec import Study
+from experiment.spec.question import Question
 from experiment.spec.step import Step
 from experiment.steps.records import PerRecord, Record
 from experiment.storage.tidy import Column, Public, Table, simulated_column
@@ -17,6 +18,17 @@ class Shuffle(NamedTuple):
     step: str
     question: str | None
     entries: Sequence[str]
+    # Those that stay in their places.
+    fixed: Sequence[str] = ()
+
+    @classmethod
+    def of_page(cls, study: Study, step: Step) -> "Shuffle":
+        notes = [key for key in step.asks if not study.questions[key].fields] if step.is_shuffled else ()
+        return cls(step.id, None, step.asks, notes)
+
+    @classmethod
+    def of_question(cls, step_id: str, question: Question) -> "Shuffle":
+        return cls(step_id, question.id, question.entries, question.fixed_entries)
 
     @property
     def hand(self) -> str:
@@ -28,15 +40,17 @@ class Shuffle(NamedTuple):
 
     def as_shown(self, hands: Hands) -> list[str]:
         """Return the entries in a participant's order, which is the file's if they were dealt none."""
-        return [self.entries[int(card)] for card in hands.get(self.hand, self.cards)]
+        dealt = (self.entries[int(card)] for card in hands.get(self.hand, self.cards))
+        moving = (entry for entry in dealt if entry not in self.fixed)
+        return [entry if entry in self.fixed else next(moving) for entry in self.entries]
 
 
 def shuffles_of(study: Study, step: Step) -> Iterator[Shuffle]:
     if step.is_shuffled:
-        yield Shuffle(step.id, None, step.asks)
+        yield Shuffle.of_page(study, step)
     for key in step.asks:
         if (question := study.questions[key]).is_shuffled:
-            yield Shuffle(step.id, key, question.entries)
+            yield Shuffle.of_question(step.id, question)
 
 
 class _Row(NamedTuple):

@@ -104,7 +104,12 @@ def simulated_column() -> Column[Any]:
 def question_column(question: Question, answers: Callable[[Row], dict[str, Any] | None]) -> Column[Row]:
     """A column under the question's own id, with the answer as it was given."""
     column_type: ColumnType = "number" if question.grid else "string"
-    return Column(question.id, column_type, question.meaning, lambda row: (answers(row) or {}).get(question.id))
+
+    def value(row: Row) -> float | str | None:
+        (part,) = question.parts((answers(row) or {}).get(question.id))
+        return part.value if column_type == "number" else part.answer
+
+    return Column(question.id, column_type, question.meaning, value)
 
 
 def seconds_between(start: datetime | None, end: datetime | None) -> float | None:

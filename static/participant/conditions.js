@@ -34,7 +34,7 @@ export function setUpConditions(form) {
  * @param {string} text
  * @param {string} decimal the language's decimal mark
  */
-function numberIn(text, decimal) {
+export function numberIn(text, decimal) {
   const typed = text.replace(/[\s']/g, "").replace("−", "-").replace(/[٠-٩۰-۹]/g, (digit) => String(digit.charCodeAt(0) % 16));
   const grouped = decimal === "," ? /^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$/ : /^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/;
   const plain = grouped.test(typed) ? typed.replaceAll(decimal === "," ? "." : ",", "") : typed;

@@ -95,10 +95,11 @@ export function setUpSlider(slider) {
   };
   /** @param {string} value */
   const choose = (value) => {
-    take(value);
+    answer.value = value;
     answer.dispatchEvent(new Event("input", { bubbles: true }));
   };
 
+  answer.addEventListener("input", () => take(answer.value));
   followFinger(range, answer, choose);
   range.addEventListener("input", () => take(range.value));
   // A click on the unseen thumb changes nothing, so the browser reports no input.

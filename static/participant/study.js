@@ -8,7 +8,7 @@ import { dismissError, revealError } from "./errors.js";
 import { setUpImage } from "./image-field.js";
 import { setUpKeyboardCheck } from "./keyboard-check.js";
 import { deliver } from "./network.js";
-import { setUpSlider } from "./slider.js";
+import { setUpQuestions } from "./questions.js";
 import { sortingTrial } from "./sorting.js";
 import { offerRetry, showStatus } from "./status.js";
 import { setUpViewing } from "./stimuli.js";
@@ -49,7 +49,7 @@ function setUp() {
     event.preventDefault();
     submit(page, event.submitter);
   });
-  form.querySelectorAll(".slider").forEach(setUpSlider);
+  setUpQuestions(form);
   if (form.querySelector("[data-when]")) setUpConditions(form);
   setUpSearchLink(form);
   if (form.querySelector(".stimuli, [data-min-seconds], [data-max-seconds]")) setUpViewing(page);

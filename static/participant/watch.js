@@ -32,7 +32,8 @@ if (!("watching" in document.documentElement.dataset)) {
   const onInput = (event) => {
     const box = event.target;
     const { inputType = "", data = null } = event instanceof InputEvent ? event : {};
-    if (!(box instanceof HTMLTextAreaElement) || /^(delete|history|insertFrom(Paste|Drop))/.test(inputType)) return;
+    const isForWords = box instanceof HTMLTextAreaElement || (box instanceof HTMLInputElement && "words" in box.dataset);
+    if (!isForWords || /^(delete|history|insertFrom(Paste|Drop))/.test(inputType)) return;
     const added = inputType === "insertLineBreak" ? 1 : (data ?? box.value).length;
     count(({ entered }) => (entered[box.name] = (entered[box.name] ?? 0) + added));
   };

@@ -20,7 +20,8 @@ def materials(voice: Voice) -> Iterator[Entry]:
         yield from voice.versions(key, f"Text “{name(key)}”", lambda placed: _long_text(voice, placed))
     yield from dict.fromkeys(entry for step in steps for entry in kind_of(step).materials(voice, step))
     for key in dict.fromkeys(key for step in steps for key in step.asks):
-        yield Entry(f"Question “{name(key)}”", _question(voice, study.questions[key]))
+        question = study.questions[key]
+        yield Entry(f"{'Question' if question.fields else 'Note'} “{name(key)}”", _question(voice, question))
 
 
 def _long_text(voice: Voice, placed: Placed) -> str:
@@ -29,9 +30,15 @@ def _long_text(voice: Voice, placed: Placed) -> str:
 
 
 def _question(voice: Voice, question: Question) -> str:
-    sentences = [voice.quote(question.prompt), f"The answer {voice.was} {question.answer_in_words(voice)}."]
-    sentences += [*question.further_sentences(voice), *[f"It {voice.was} optional."] * bool(question.optional)]
-    for verb, tree in (("asked", as_tree(question.when)), ("accepted", as_tree(question.valid_if))):
+    sentences = [voice.quote(question.prompt)]
+    sentences += [f"The answer {voice.was} {question.answer_in_words(voice)}."] * bool(question.fields)
+    reminder = ", with one reminder" * (question.optional == "ask")
+    sentences += [
+        *question.further_sentences(voice),
+        *[f"It {voice.was} optional{reminder}."] * bool(question.optional),
+    ]
+    shown = "asked" if question.fields else "shown"
+    for verb, tree in ((shown, as_tree(question.when)), ("accepted", as_tree(question.valid_if))):
         sentences += [f"It {voice.was} {verb} only if {voice.expression(tree)}."] if tree else []
     return " ".join(sentences)
 

@@ -20,7 +20,7 @@ from experiment.steps.records import all_records
 # A band, an option or a combination that fewer people share is rare.
 FEWEST = 5
 
-# Each person's answers to one question, by pseudonym. The options of a multiple choice are a tuple.
+# Each person's answers to one question, by pseudonym. Each is a number, or else a tuple of its options or rows.
 Given = Mapping[str, list[Any]]
 
 
@@ -75,6 +75,8 @@ def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demo
             found.treatments[key] = _without_rare_options(given[key])
         elif question.grid:
             found.treatments[key] = _in_bands(question.grid, given[key])
+        else:
+            found.treatments[key] = Treatment("Left empty, since an answer of this kind cannot be coarsened.", everyone)
     combinations = Counter(
         tuple(each.publish(person, given[key].get(person, [None])[0]) for key, each in found.treatments.items())
         for person in everyone
@@ -92,11 +94,7 @@ def needed_exactly(study: Study) -> list[str]:
 
 def _askable(study: Study) -> dict[str, Question]:
     asked = {key: study.questions[key] for placed in study.timelines.distinct() for key in placed.step.asks}
-    return {
-        key: question
-        for key, question in asked.items()
-        if question.is_public and (question.categories or question.grid)
-    }
+    return {key: question for key, question in asked.items() if question.is_public}
 
 
 def _personal(study: Study) -> set[str]:
@@ -134,10 +132,10 @@ def _answers(study: Study, questions: Mapping[str, Question]) -> tuple[dict[str,
         everyone.add(record.participant.pseudonym)
         for page in record.answers:
             for key in questions.keys() & record.step_of(study, page).asks:
-                if (answer := page.answers.get(questions[key].id)) is not None:
-                    given[key][record.participant.pseudonym].append(
-                        tuple(answer) if isinstance(answer, list) else answer
-                    )
+                question, answer = questions[key], page.answers.get(key)
+                if answer is not None and (parts := question.given(answer, "")):
+                    chosen = tuple((part.statement, part.answer) for part in parts)
+                    given[key][record.participant.pseudonym].append(parts[0].value if question.grid else chosen)
     return {key: dict(answers) for key, answers in given.items()}, everyone
 
 

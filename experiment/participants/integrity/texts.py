@@ -35,8 +35,8 @@ def free_texts(study: Study, record: Record) -> Iterator[tuple[int, str]]:
     """Yield the wave and the text of each answer that the participant wrote in their own words."""
     if any(question.is_free_text for question in study.questions.values()):
         for row, question, answer in record.given(study):
-            if question.is_free_text and isinstance(answer, str):
-                yield row.wave, answer
+            if question.is_free_text:
+                yield from ((row.wave, str(part.answer)) for part in question.given(answer, ""))
 
 
 def stock_phrase(text: str) -> str | None:

@@ -9,6 +9,12 @@ export function setUpConditions(form) {
   const decimal = form.querySelector("[data-questions]")?.getAttribute("data-decimal") ?? ".";
   const update = () => {
     const data = new FormData(form);
+    for (const sum of form.querySelectorAll(".sum")) {
+      const names = [...sum.querySelectorAll("input")].map((box) => box.name);
+      const empty = names.filter((name) => !String(data.get(name)).trim());
+      // Beside a filled box, an empty one counts as 0.
+      if (empty.length < names.length) for (const name of empty) data.set(name, "0");
+    }
     const answers = {
       text: (/** @type {string} */ field) => String(data.get(field) ?? ""),
       number: (/** @type {string} */ text) => numberIn(text, decimal),

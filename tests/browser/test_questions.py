@@ -25,7 +25,8 @@ def look_at(page, name):
 
 
 def test_every_kind_is_answered_and_lasts_through_a_reload(serve, tmp_path):
-    follows = {"kind": "note", "prompt": "Apples lead.", "when": "ask.order.a == 1 and chose(ask.meals.tea, 'Noon')"}
+    when = "ask.order.a == 1 and chose(ask.meals.tea, 'Noon') and ask.budget.c == 0 and ask.view > 0"
+    follows = {"kind": "note", "prompt": "Apples lead.", "when": when}
     questions = QUESTIONS | {"follows": follows}
     steps = {"ask": {"kind": "questions", "questions": list(questions)}}
     lab = serve(study=write_timeline(tmp_path, questions=questions, steps=steps))

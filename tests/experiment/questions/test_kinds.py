@@ -1,9 +1,17 @@
 """Every kind of question, from the study file through the page to the export, the open data and the report."""
 
+import re
+import tomllib
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
 import pytest
 
 from analysis.data.sources import load
 from analysis.report.document import write_report
+from experiment.common.simulated.mind import Mind
+from experiment.common.simulated.nudges import Nudge
 from experiment.design.loading import read_study
 from experiment.design.prose.method import method
 from experiment.export.public.files import write_public
@@ -150,3 +158,25 @@ def test_a_mistake_is_named_at_its_key(tmp_path, key, changes, message):
     with pytest.raises(StudyError) as refusal:
         read_study(study_with(tmp_path, QUESTIONS | {key: QUESTIONS[key] | changes}))
     assert f"questions.{key}.{message}" in str(refusal.value)
+
+
+def test_the_examples_in_the_docs_make_a_study(tmp_path):
+    page = (Path(__file__).parents[3] / "docs/questions.md").read_text(encoding="utf-8")
+    keys = tomllib.loads("\n".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))
+    steps = {"game": {"kind": "questions", "questions": list(keys["questions"])}}
+    read_study(write_timeline(tmp_path, steps=steps, **keys))
+
+
+@pytest.mark.parametrize("key", QUESTIONS)
+def test_simulated_answers_are_accepted_and_an_effect_moves_one_statement(tmp_path, key):
+    question = read_study(study_with(tmp_path)).study.questions[key]
+    rows = [each.statement for each in question.statement_measures("ask") if not each.options]
+    nudge, moves = Nudge(-0.25), []
+    for seed in range(200):
+        filled = question.simulate(Mind(Random(seed)), None, None)
+        before = question.read(filled, "en")
+        for row in rows[-1:]:
+            after = question.read(filled | question.nudged(filled, row, nudge), "en")
+            if question.value_of(before, row) is not None:
+                moves.append(question.value_of(after, row) - question.value_of(before, row))
+    assert not rows or fmean(moves) == pytest.approx(-0.25, abs=0.02)

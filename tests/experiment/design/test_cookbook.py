@@ -19,15 +19,17 @@ def block(language, text):
     return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
 
 
-def test_there_are_eight():
-    assert len(RECIPES) == 8
+def test_there_are_nine():
+    assert len(RECIPES) == 9
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.partition("\n")[0])
 def test_a_recipe_runs_and_gives_what_it_promises(recipe, tmp_path, make_lab):
     path = tmp_path / "study.toml"
-    path.write_text(block("toml", FRAME).replace("# The recipe goes here.", block("toml", recipe)), encoding="utf-8")
+    steps, _, terms = block("toml", recipe).partition("# Add to the frame's [recruitment]:\n")
+    frame = block("toml", FRAME).replace("[recruitment]\n", f"[recruitment]\n{terms}")
+    path.write_text(frame.replace("# The recipe goes here.", steps), encoding="utf-8")
     if table := block("csv", recipe):
         (tmp_path / "faces.csv").write_text(table)
         (tmp_path / "pictures").mkdir()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from random import Random
 
-from experiment.common.refusals import BadAnswer
 from experiment.common.simulated import made_up
 from experiment.common.simulated.mind import Mind, PictureMaker
 from experiment.common.simulated.nudges import Nudge
@@ -19,8 +18,8 @@ from experiment.steps.kinds import kind_of
 from experiment.steps.page import PageName
 
 _PRIVATE_LINK = re.compile(r"/resume/[\w-]+")
-# How often someone gives an answer that a condition looks for, so that a rehearsal takes its rare branches too.
-_TELLING_SHARE = 0.2
+# One in so many people gives an answer that a condition looks for, so that a rehearsal takes its rare branches too.
+_TELLING_EVERY = 5
 _MOST_TRIES = 500
 
 
@@ -107,15 +106,15 @@ class Person:
         raise SimulationError(f"a simulated participant found no answers that the valid_if of {step.id} accepts")
 
     def telling_answer(self, question: Question) -> Mapping[str, str]:
-        typed = telling_answers(self.study).get(Name(self.page_name.step, question.id))
-        if not typed or self.rng.random() > (0.5 if self._refusals else _TELLING_SHARE):
+        name = Name(self.page_name.step, question.id)
+        if not (typed := telling_answers(self.study).get(name)):
             return {}
-        filled = {question.field: self.rng.choice(typed)}
-        try:
-            question.read(filled, self.study.language)
-        except BadAnswer:
-            return {}
-        return filled
+        if self._refusals:
+            return {question.field: self.rng.choice(typed)} if self.rng.random() < 0.5 else {}
+        # People take turns, so that even a small rehearsal has each of these answers.
+        number = int(re.sub(r"\D", "", self.name) or 0) + list(telling_answers(self.study)).index(name)
+        place, others = divmod(number, _TELLING_EVERY)
+        return {} if others else {question.field: typed[place % len(typed)]}
 
     @property
     def shown(self) -> Mapping[str, str]:

@@ -11,6 +11,7 @@ from experiment.common.manuscript.phrases import name
 from experiment.spec import Study, limits
 from experiment.spec.expressions.evaluation import evaluate
 from experiment.spec.expressions.tree import parse
+from experiment.spec.expressions.words import is_comparison
 from experiment.spec.parts import Expression, Id
 from experiment.spec.step import Step
 from experiment.spec.timeline import Placed
@@ -57,5 +58,9 @@ class SetKind(Kind[Set]):
         return [(key, value, row.round) for row in rows for key, value in row.answers.items()]
 
     def sentences(self, voice: Voice, step: Set, placed: Placed) -> Iterable[str]:
-        values = (f"“{name(key)}” to {voice.expression(parse(source))}" for key, source in step.values.items())
+        trees = {key: parse(source) for key, source in step.values.items()}
+        values = (
+            f"“{name(key)}” to {'whether ' * is_comparison(tree)}{voice.expression(tree)}"
+            for key, tree in trees.items()
+        )
         return [f"the software {voice['set/set']} {'; and '.join(values)}"]

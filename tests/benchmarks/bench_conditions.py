@@ -32,7 +32,16 @@ def visitor_at_the_page(folder, when):
     }
     items = {"items": [f"item {number}" for number in range(ROUNDS + 1)]}
     study = write_timeline(folder, timeline=["about", "rounds"], lists=items, questions=questions, steps=steps)
-    visitor = Lab(create_app(Settings(data=folder / "data", study=study)), folder).visitor().go_to("about")
+    app = create_app(Settings(data=folder / "data", study=study))
+    visitor, serve = Lab(app, folder).visitor().go_to("about"), app.wsgi_app
+
+    def timed(*request):
+        start = time.process_time()
+        reply = serve(*request)
+        visitor.milliseconds = 1000 * (time.process_time() - start)
+        return reply
+
+    app.wsgi_app = timed
     visitor.post({"answer_age": "30"})
     return visitor
 
@@ -42,10 +51,8 @@ def main(folder):
     times = {name: [] for name in visitors}
     for _ in range(ROUNDS):
         for name, visitor in visitors.items():
-            form = visitor.page.hidden | ANSWERS
-            start = time.process_time()
-            visitor.request("POST", "/study", data=form).raise_for_status()
-            times[name].append(1000 * (time.process_time() - start))
+            visitor.request("POST", "/study", data=visitor.page.hidden | ANSWERS).raise_for_status()
+            times[name].append(visitor.milliseconds)
     plain = median(times["no conditions"])
     for name, each in times.items():
         print(f"{name:32}{median(each):6.1f} ms of processor{median(each) / plain - 1:+7.0%}")

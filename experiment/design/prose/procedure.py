@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from experiment.common.manuscript.phrases import capital, figure, name
-from experiment.spec.expressions.tree import Node, as_tree
+from experiment.spec.expressions.tree import Call, Name, Node, as_tree
 from experiment.spec.factors import Condition
 from experiment.spec.timeline import Placed
 from experiment.spec.voice import Voice
@@ -58,7 +58,11 @@ def _step(voice: Voice, places: list[Placed], among: Sequence[Condition], link: 
     step, here = places[0].step, [placed.condition for placed in places]
     texts = {voice.quote(getattr(each.step, "text", None) or "", each.condition) for each in places}
     said = [list(_sentences(voice, placed, quote=len(texts) > 1)) for placed in places]
-    answered = [f"if {voice.expression(gate)}"] if (gate := _about_answers(places[0])) else []
+    answered = (
+        [f"if {voice.expression(Call('and', (gate,)) if isinstance(gate, Name) else gate)}"]
+        if (gate := _about_answers(places[0]))
+        else []
+    )
     for at, sentences in enumerate(zip(*said, strict=True)):
         sharing = defaultdict(list)
         for sentence, condition in zip(sentences, here, strict=True):

@@ -40,6 +40,8 @@ def in_words(node: Node, was: str) -> str:
         own = f"“{name(node.statement)}” of " * bool(node.statement)
         return f"their answer to {own}“{name(node.key)}”" if node.key else f"“{name(node.first)}”"
     function, parts = node.function, _parts(node, lambda each: in_words(each, was))
+    for at in range(1 if function == "if" else len(parts) * (function in ("and", "or", "not"))):
+        parts[at] += f" {was} true" * (not is_comparison(node.arguments[at]))
     if function in _COMPARED:
         return f"{parts[0]} {was} {_COMPARED[function]}{parts[1]}"
     if function in _SUMMARIES:
@@ -60,6 +62,12 @@ def in_words(node: Node, was: str) -> str:
         "seconds": f"the time in seconds on the page {first}",
         "round": f"{first}, rounded" + f" to {rest} decimals" * bool(rest),
     }[function]
+
+
+def is_comparison(node: Node) -> bool:
+    """Whether an expression is a sentence, which is true or false, and not a number or a text."""
+    sentences = (*_COMPARED, "in", "not in", "and", "or", "not", "chose", "contains", "answered")
+    return isinstance(node, Call) and node.function in sentences
 
 
 def _parts(node: Call, spell: Callable[[Node], str]) -> list[str]:

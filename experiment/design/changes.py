@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from experiment.design.media import media_of
 from experiment.design.stored import load_resolved
 from experiment.spec.mistakes import Key, Mistake, spelt
 from experiment.spec.study import Resolved, Study
@@ -13,7 +14,7 @@ from experiment.spec.wording import PLACEHOLDER
 # Everything else is design. That includes the labels of a slider's ends and of the IAT's categories, since to swap
 # two of those would silently reverse the meaning of the data.
 _NOT_DESIGN = re.compile(
-    r"""title | language | direction | contact | ethics | text\..*
+    r"""title | language | direction | contact | ethics | text\..* | logo | accent | recordings\..*
     | recruitment\.(?!(recruiter|link_values|bonus)$).* | steps\.\w+\.cells\[\d+\]\.limit
     | searches\.\w+\.engine | waves\[\d+\]\.(minutes|reward|code|return_url)
     | (factors|factors\[\d+\]\.levels|analysis\.\w+)\[\d+\]\.(label|authors_name)
@@ -57,12 +58,19 @@ def differences(
 ) -> list[Change]:
     """Return a change for every key whose value differs. Pictures are compared by the hashes given."""
     before, after = (
-        dict(_flatten({**load_resolved(study).model_dump(mode="json"), "picture": dict(pictures)}))
+        dict(_flatten(_with_files(load_resolved(study), pictures)))
         for study, pictures in ((old, old_pictures), (new, new_pictures))
     )
     added = _added_for_coding(load_resolved(old), load_resolved(new))
     changed = (key for key in before | after if before.get(key) != after.get(key))
     return [Change(key, before.get(key), after.get(key), key[:2] in added) for key in changed]
+
+
+def _with_files(study: Study, files: Mapping[str, str]) -> Resolved:
+    """Return a study's keys, with the hashes of its files. A logo is no design, unless a page shows it too."""
+    shown = {name: key for name, key in files.items() if media_of(study).pictures.get(name) != ("logo",)}
+    logo = study.logo and f"{study.logo} ({files.get(study.logo)})"
+    return study.model_dump(mode="json") | {"picture": shown, "logo": logo}
 
 
 def with_pictures_renamed(value: Any, names: Mapping[str, str], key: str = "") -> Any:

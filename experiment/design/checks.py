@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from math import prod
 
-from experiment.design import logic_checks
+from experiment.design import logic_checks, media
 from experiment.design.analysis_checks import analysis_mistakes
 from experiment.design.branches import dead_branches
 from experiment.design.coding_checks import job_mistakes
@@ -47,7 +47,7 @@ def _sizes(study: Study) -> Iterator[Mistake]:
         yield from over("factors", "these weights make blocks of {} people", seats, limits.SEATS_IN_A_BLOCK)
     rows = sum(len(pool.rows) for pool in study.stimuli.values())
     yield from over("stimuli", "the pools have {} rows", rows, limits.STIMULI)
-    yield from over("stimuli", "the study has {} pictures", len(study.pictures), limits.PICTURES)
+    yield from media.size_mistakes(study)
 
 
 def _names(study: Study) -> Iterator[Mistake]:
@@ -157,6 +157,7 @@ def _needs_an_answer(placed: Placed) -> bool:
 def _contents(study: Study) -> Iterator[Mistake]:
     yield from dead_branches(study)
     yield from _placeholders(study)
+    yield from media.mistakes(study)
     yield from _nuls(study.model_dump(mode="json"))
     for placed in study.timelines.distinct():
         for name, count in Counter(measure.name for measure in measures_in(study, placed.step)).items():

@@ -15,6 +15,7 @@ EXAMPLES = {
     "age": "Uploading a picture of a job and guessing an age, with coders who label the pictures.",
     "grid": "Grids of pictures that you supply, in a factorial design, with guesses before and after.",
     "battery": "Sorting tasks and a questionnaire in three waves, with no manipulation.",
+    "video": "A clip with sound and captions that differs by condition, and must be played to its end.",
     "game": "A dictator game in two frames, with a comprehension check and a bonus.",
 }
 

@@ -1,18 +1,21 @@
-"""Reading a study file, with the tables and pictures that it names."""
+"""Reading a study file, with the tables, pictures and recordings that it names."""
 
 import hashlib
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from experiment.common.images import MAX_BYTES, prepare_image
+from experiment.common.drawings import prepare_picture
+from experiment.common.images import MAX_BYTES
+from experiment.common.recordings import copy_recording, format_of, prepare_captions
 from experiment.common.refusals import BadAnswer
 from experiment.design.checks import check
+from experiment.design.media import media_of
 from experiment.design.stored import StudyWithKinds, load_resolved
 from experiment.spec import limits
 from experiment.spec.materials import ListFile, path_as_written, path_inside, read_list, read_pool
@@ -33,12 +36,17 @@ def ignore(path: Path) -> None:
 
 @dataclass(frozen=True)
 class StudyFile:
-    """A resolved study with the text that it came from, and its pictures as JPEG by the names that it gives them."""
+    """A resolved study with the text that it came from, and its files by the names that it gives them.
+
+    Pictures and captions are as they will be served. `paths` has where each file is, recordings included.
+    """
 
     resolved: Resolved
     source: str
     pictures: Mapping[str, bytes]
     hash: str
+    captions: Mapping[str, bytes] = field(default_factory=dict)
+    paths: Mapping[str, Path] = field(default_factory=dict)
 
     @property
     def study(self) -> Study:
@@ -55,17 +63,33 @@ def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
     watch(path)
     source = read_source(path)
     resolved = _resolve(source, path.parent, watch)
-    study, pictures, mistakes = load_resolved(resolved), {}, []
-    for name in study.pictures:
-        watch(path_as_written(path.parent, name))
-        try:
-            with path_inside(path.parent, name).open("rb") as file:
-                pictures[name] = prepare_image(file.read(MAX_BYTES + 1)).jpeg
-        except (OSError, ValueError) as error:
-            mistakes.append(Mistake(_key_of(name, study), f"the picture {name}: {_cause(error)}"))
+    media, paths, mistakes = media_of(load_resolved(resolved)), dict[str, Path](), list[Mistake]()
+
+    def read_all(names: Mapping[str, Key], noun: str, read: Callable[[Path], Any]) -> dict[str, Any]:
+        found = {}
+        for name, key in names.items():
+            watch(path_as_written(path.parent, name))
+            try:
+                paths[name] = path_inside(path.parent, name)
+                found[name] = read(paths[name])
+            except (OSError, ValueError) as error:
+                mistakes.append(Mistake(key, f"the {noun} {name}: {_cause(error)}"))
+        return found
+
+    pictures = read_all(media.pictures, "picture", lambda file: prepare_picture(picture_bytes(file)))
+    captions = read_all(media.captions, "captions", prepare_captions)
+    recordings = read_all(media.recordings, "recording", lambda file: copy_recording(file, format_of(file.name)))
     if mistakes:
         raise StudyError([*format_notes(parse_toml(source)), *mistakes])
-    return StudyFile(resolved, source, pictures, str(hash_on_disk(path, pictures)))
+    if recordings:
+        resolved["recordings"] = {name: probe._asdict() for name, probe in recordings.items()}
+    return StudyFile(resolved, source, pictures, str(hash_on_disk(path, paths)), captions, paths)
+
+
+def picture_bytes(path: Path) -> bytes:
+    """Return a picture's file, or enough of it to see that it is too large."""
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
 
 
 def read_source(path: Path) -> str:
@@ -85,15 +109,16 @@ def own_texts(source: str) -> set[str]:
     return set(tomllib.loads(source)["text"])
 
 
-def hash_on_disk(path: Path, pictures: Iterable[str]) -> str | None:
-    """Return the SHA-256 of a study file, its tables and those pictures, or None if one cannot be read."""
+def hash_on_disk(path: Path, files: Iterable[str]) -> str | None:
+    """Return the SHA-256 of a study file, its tables and those files, or None if one cannot be read."""
     try:
         source = path.read_text(encoding="utf-8-sig")
         digest, written = hashlib.sha256(source.encode()), tomllib.loads(source)
         for _, _, table in _tables(written):
             digest.update(path_inside(path.parent, table["file"]).read_bytes())
-        for name in pictures:
-            digest.update(path_as_written(path.parent, name).read_bytes())
+        for name in files:
+            with path_as_written(path.parent, name).open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
     except (OSError, ValueError, LookupError, AttributeError, RecursionError):
         return None
     return digest.hexdigest()
@@ -111,7 +136,10 @@ def _resolve(source: str, tables: Path | Resolved | None, watch: Watch = ignore)
     written = parse_toml(source)
     current = current_file(written)
     try:
+        refuse([Mistake(("recordings",), "there is no such key")] * ("recordings" in current))
         _read_tables(current, tables, watch)
+        if isinstance(tables, dict) and "recordings" in tables:
+            current = current | {"recordings": tables["recordings"]}
         study = StudyWithKinds.model_validate(current)
         check(study)
     except (ValidationError, StudyError) as error:
@@ -170,16 +198,6 @@ def _read_tables(written: dict[str, Any], tables: Path | Resolved | None, watch:
         except (OSError, ValueError) as error:
             mistakes.append(Mistake((section, key, "file"), _cause(error)))
     refuse(mistakes)
-
-
-def _key_of(picture: str, study: Study) -> Key:
-    for key, pool in study.stimuli.items():
-        if any(row.picture == picture for row in pool.rows):
-            return ("stimuli", key)
-    step = next(
-        key for key, step in study.steps.items() if any(picture in each.pictures for each in study.versions_of(step))
-    )
-    return ("steps", step)
 
 
 def _cause(error: Exception) -> str:

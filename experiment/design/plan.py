@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
+from experiment.design.media import is_captioned, sounds_in
 from experiment.spec import Study
 from experiment.spec.expressions.tree import Node, names_in
 from experiment.spec.step import Order, Repeat, Step
@@ -12,10 +13,11 @@ from experiment.steps.entry import CONSENT, KEYBOARD
 from experiment.steps.kind import Deal, Kind, order_hand
 from experiment.steps.kinds import kind_of
 from experiment.steps.page import Page, PageName
+from experiment.steps.sound_check import CAPTIONED_SOUND, SOUND
 
 FINISHED = Step(id="finished", kind="finished")
 SCREENED_OUT = Step(id="screened_out", kind="screened_out")
-OWN_STEPS = {step.id: step for step in (KEYBOARD, CONSENT, FINISHED, SCREENED_OUT)}
+OWN_STEPS = {step.id: step for step in (KEYBOARD, SOUND, CONSENT, FINISHED, SCREENED_OUT)}
 
 Hands = Mapping[str, Sequence[str]]
 
@@ -42,7 +44,10 @@ def _kinds_without_touch(study: Study, wave: int) -> Iterator[Kind[Any]]:
 
 def entry_pages(study: Study, wave: int) -> list[Page[Any]]:
     """The pages before a wave's timeline."""
-    steps = [KEYBOARD] * needs_keyboard(study, wave) + [CONSENT] * (wave == 1)
+    steps = [KEYBOARD] * needs_keyboard(study, wave)
+    if sounds_in(study, wave):  # in any condition, as with the keyboard
+        steps.append(CAPTIONED_SOUND if is_captioned(study, wave) else SOUND)
+    steps += [CONSENT] * (wave == 1)
     return [Page(step, wave) for step in steps]
 
 

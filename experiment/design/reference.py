@@ -23,7 +23,7 @@ _TEXTS = f"""\
 ## `[text]`
 
 {" and ".join(f"`{key}`" for key in REQUIRED)} are required.
-They, and the keys that end in `_text`, are [Markdown](study-file.md#texts) without HTML or pictures.
+They, and the keys that end in `_text`, are [Markdown](study-file.md#texts) without HTML.
 A text may use the [placeholders](study-file.md#placeholders) of the study, and those of its default.
 
 | key | default |

@@ -1,6 +1,5 @@
 """Storing a study file in a data folder, as its first study or as a new version of it."""
 
-import hashlib
 import secrets
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,8 @@ from experiment.common.clock import now
 from experiment.design.changes import differences, with_pictures_renamed
 from experiment.design.current import current_study
 from experiment.design.loading import StudyFile, hash_on_disk, own_texts
+from experiment.design.media import in_texts, media_of
+from experiment.operations.study_files import keys_of, store_files, with_stored_pictures
 from experiment.spec import Study, StudyError
 from experiment.storage.coding_models import Item
 from experiment.storage.database import db, writing
@@ -29,7 +30,7 @@ def is_installed(path: Path) -> bool:
 
 def install(file: StudyFile) -> None:
     """Make this the study. Once anyone has been randomised, a change of design raises StudyError."""
-    pictures = {name: f"study/{hashlib.sha256(data).hexdigest()}.jpg" for name, data in file.pictures.items()}
+    pictures = keys_of(file)
     with writing():
         if not is_set_up():
             db.session.add(
@@ -54,9 +55,14 @@ def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
         key: words for key, words in old.resolved["text"].items() if key in file.resolved["text"].keys() - set_by_either
     }
     file = replace(file, resolved=file.resolved | {"text": file.resolved["text"] | kept})
-    # A picture that has only been moved keeps the name that it has in the data.
+    if row.randomised:
+        pictures = with_stored_pictures(file, pictures, set(old.pictures.values()))
+    # A picture of a pool or a step that has only been moved keeps the name that it has in the data.
+    study = file.study
+    movable = media_of(study).pictures.keys() - {study.logo, *(each.file for _, each in in_texts(study))}
     gone = {key: name for name, key in old.pictures.items() if row.randomised and name not in pictures}
-    names = {name: gone.pop(key) for name, key in pictures.items() if name not in old.pictures and key in gone}
+    movable -= old.pictures.keys()
+    names = {name: gone.pop(key) for name, key in pictures.items() if name in movable and key in gone}
     file = replace(file, resolved=with_pictures_renamed(file.resolved, names))
     pictures = {names.get(name, name): key for name, key in pictures.items()}
     changes = differences(old.resolved, file.resolved, old.pictures, pictures)
@@ -90,11 +96,9 @@ def _refuse_to_change_started_jobs(old: Study, new: Study) -> None:
 
 
 def _add_version(file: StudyFile, pictures: dict[str, str], changes: list[str]) -> int:
-    # Participants wait meanwhile, and a study that has any cannot get new pictures.
+    # Participants wait meanwhile, and a study that has any cannot get new files, other than a logo.
     stored = set(installed().pictures.values()) if is_set_up() else set()
-    for name, key in pictures.items():
-        if key not in stored:
-            file_store().put(key, file.pictures[name])
+    store_files(file, {key: name for name, key in pictures.items() if key not in stored})
     version = StudyVersion(hash=file.hash, source=file.source, pictures=pictures, changes=changes, installed_at=now())
     version.resolved = file.resolved
     db.session.add(version)

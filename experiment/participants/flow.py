@@ -127,6 +127,7 @@ def _row(turn: Turn[Any], reply: Reply) -> dict[str, Any] | None:
     page = turn.page
     place = {"wave": page.wave, "step": page.step.id, "round": page.round, "attempt": 1 + page.retry, "item": page.item}
     content = {"answers": reply.answers, "picked": reply.picked, "seconds": turn.seconds, "saved_at": now()}
+    content["played"] = reply.played
     content["refusals"] = turn.participant.refused.get("count", 0)
     return {"participant_id": turn.participant.id, **place, **content}
 

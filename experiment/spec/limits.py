@@ -24,6 +24,7 @@ PAGES_IN_A_WAVE = 2000
 ITEMS_IN_A_LIST = 10_000
 STIMULI = 10_000
 PICTURES = 2000
+RECORDINGS = 1000
 STIMULI_ON_A_PAGE = 100
 # Outcomes, contrasts, models and primary tests, each.
 ANALYSES = 200

@@ -1,18 +1,22 @@
 """Turning a study's texts into HTML, and into plain words for quoting.
 
-A page's text is Markdown. In an inline text, such as a prompt or a pool's cell, only emphasis and line breaks count.
+A page's text is Markdown. In an inline text, such as a prompt or a pool's cell, only emphasis and line breaks count,
+and pictures where the caller can show them.
 """
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from experiment.spec.embedding import Embedded, add_rules, embedded_by, tags_by
 from experiment.spec.wording import NAME, Piped
 
 # A placeholder. In the address of a link, Markdown has encoded its braces.
@@ -55,12 +59,34 @@ def _escaped_mark(state: StateInline, silent: bool) -> bool:
     return True
 
 
-# No pictures, since the pages load nothing from other sites.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True, "xhtmlOut": False}).disable("image")
+# Returns the HTML of a picture or a recording, or None if the study does not have its file.
+Embed = Callable[[Embedded], str | None]
+
+
+def _embedded(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: dict[str, Embed]) -> str:
+    """Render `![words](file)`. What cannot be shown stays as it is typed."""
+    return ("embed" in env and env["embed"](tokens[at].meta["embedded"])) or str(escape(tokens[at].content))
+
+
+def _cell_open(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    """Align a table's cell by a class, since the pages allow no style in their own source."""
+    side = str(tokens[at].attrGet("style") or "").removeprefix("text-align:")
+    return f'<{tokens[at].tag} class="{side}">' if side else f"<{tokens[at].tag}>"
+
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True, "xhtmlOut": False}).enable("table")
 _MARKDOWN.inline.ruler.at("emphasis", _emphasis_at_word_boundaries)
 _INLINE = MarkdownIt("zero", {"breaks": True}).enable(["emphasis", "newline", "escape"])
 _INLINE.inline.ruler.at("emphasis", _emphasis_at_word_boundaries)
 _INLINE.inline.ruler.at("escape", _escaped_mark)
+for _parser in (_MARKDOWN, _INLINE):
+    add_rules(_parser)
+    _parser.add_render_rule("embedded", _embedded)
+_MARKDOWN.add_render_rule("th_open", _cell_open)
+_MARKDOWN.add_render_rule("td_open", _cell_open)
+# A wide table scrolls, also by keyboard.
+_MARKDOWN.add_render_rule("table_open", lambda *_: '<div class="table wide" tabindex="0"><table>\n')
+_MARKDOWN.add_render_rule("table_close", lambda *_: "</table></div>\n")
 
 
 @lru_cache(maxsize=512)
@@ -87,16 +113,26 @@ def _as_html(found: re.Match[str], values: Mapping[str, object]) -> str:
     return str(escape(value)).replace("\n", "<br>\n")
 
 
-def fill_markdown(text: str, values: Mapping[str, object]) -> Markup:
+def fill_markdown(text: str, values: Mapping[str, object], embed: Embed | None = None) -> Markup:
     """Return a page's text as HTML, with its placeholders filled."""
-    return _filled(_markdown(text), values)
+    return _filled(_MARKDOWN.render(text, {"embed": embed}) if embed and "![" in text else _markdown(text), values)
 
 
-def fill_inline(text: str, values: Mapping[str, object]) -> Markup:
+def fill_inline(text: str, values: Mapping[str, object], embed: Embed | None = None) -> Markup:
     """Return an inline text as HTML, with its placeholders filled."""
-    return _filled(_inline(text), values)
+    return _filled(_INLINE.renderInline(text, {"embed": embed}) if embed and "![" in text else _inline(text), values)
 
 
 def plain(text: str) -> str:
-    """Return the words that participants read, on one line and without the marks of emphasis."""
-    return Markup(_inline(text)).striptags()
+    """Return the words that participants read, on one line and without marks. A picture is its words."""
+    return fill_inline(text, {}, lambda each: f" {escape(each.words)} ").striptags()
+
+
+def embedded_in(text: str, *, is_page: bool) -> list[Embedded]:
+    """Return the pictures and recordings in a page's text, or in an inline one."""
+    return list(embedded_by(_MARKDOWN if is_page else _INLINE, text))
+
+
+def tags_in(text: str, *, is_page: bool) -> list[str]:
+    """Return the HTML tags in a text, which are shown as they are typed."""
+    return tags_by(_MARKDOWN if is_page else _INLINE, text)

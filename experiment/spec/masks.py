@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-_NAME = re.compile(r"[a-z][a-z0-9_]*")
+_NAME = re.compile(r"Sound_check|[a-z][a-z0-9_]*")
 _CODE = re.compile(r"x[0-9a-f]{12}")
-_OWN_NAMES = ("keyboard", "consent", "retry")
+_OWN_NAMES = ("keyboard", "Sound_check", "consent", "retry")
 
 
 @lru_cache(maxsize=4096)

@@ -13,12 +13,14 @@ from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from experiment.spec import limits
-from experiment.spec.parts import Section, Words
+from experiment.spec.parts import Section, Words, opt_in
 from iat.tables import Table, TableError, name_key, read_table
 
 Medium = Literal["image", "text"]
 
 _OWN_COLUMNS = ("id", "picture", "alt", "text", "item")
+# In a table whose rows all have a picture or a text, these are attributes like any other.
+_RECORDING_COLUMNS = ("audio", "video", "captions")
 # An attribute becomes a column of shown.csv, beside these.
 _EXPORTED = ("participant", "condition", "wave", "step", "round", "position", "stimulus", "picked", "simulated")
 
@@ -61,18 +63,33 @@ class Stimulus(Section):
     alt: str = ""
     text: str = ""
     item: str = ""
+    audio: str = opt_in("")
+    video: str = opt_in("")
+    captions: str = opt_in("")
     attributes: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def recording(self) -> str:
+        return self.video or self.audio
 
     def value_of(self, attribute: str) -> str:
         """Return the value of an attribute, in the form in which it is compared."""
         return comparable(self.attributes[attribute] if attribute in self.attributes else getattr(self, attribute))
 
 
+class Recording(Section):
+    """What checking has found in a file of audio or video."""
+
+    seconds: float
+    has_sound: bool
+    has_video: bool
+
+
 class Pool(Section):
-    """Pictures or texts that `show` steps draw from."""
+    """Pictures, texts or recordings that `show` steps draw from."""
 
     file: Words
-    """A CSV or xlsx table with `id`, `picture` (with `alt`) or `text`, perhaps `item`, and any attributes."""
+    """A CSV or xlsx table with `id`, a `picture`, `text`, `audio` or `video`, perhaps `item`, and any attributes."""
     rows: SkipJsonSchema[tuple[Stimulus, ...]] = ()
 
     @property
@@ -82,6 +99,15 @@ class Pool(Section):
     @property
     def has_items(self) -> bool:
         return bool(self.rows[0].item)
+
+    @cached_property
+    def has_recordings(self) -> bool:
+        return any(row.recording for row in self.rows)
+
+    @property
+    def noun(self) -> str:
+        first = self.rows[0]
+        return "video" if first.video else "recording" if first.audio else "picture" if first.picture else "text"
 
     @cached_property
     def by_id(self) -> dict[str, Stimulus]:
@@ -157,18 +183,25 @@ def read_pool(folder: Path, name: str, language: str) -> list[dict[str, Any]]:
     table = _table(folder, name, ["id"], language)
     if not 0 < len(table) <= limits.STIMULI:
         raise TableError(f"{table.name}: it has {len(table):,} rows, and needs from 1 to {limits.STIMULI:,}")
-    if not (table.has("picture") or table.has("text")):
-        raise TableError(f"{table.name}: it needs a column `picture` or a column `text`")
-    own = {column: table.text(column) for column in _OWN_COLUMNS if table.has(column)}
-    attributes = {fold(column): table.text(column) for column in _attribute_columns(table)}
+    if not (shown := [column for column in ("picture", "text", "video", "audio") if table.has(column)]):
+        raise TableError(f"{table.name}: it needs a column `picture` or a column `text`, or else `audio` or `video`")
+    still = [table.text(column) for column in shown if column in _OWN_COLUMNS]
+    has_recordings = not still or not all(map(any, zip(*still, strict=True)))
+    columns = (*_OWN_COLUMNS, *(_RECORDING_COLUMNS if has_recordings else ()))
+    own = {column: table.text(column) for column in columns if table.has(column)}
+    attributes = {fold(column): table.text(column) for column in _attribute_columns(table, columns)}
     rows: list[dict[str, Any]] = []
     seen = set()
     for index in range(len(table)):
         row = {column: cells[index] for column, cells in own.items()}
         if not row["id"] or row["id"] in seen:
             raise table.error(index, "id", f"“{row['id']}” is there more than once" if row["id"] else "it is empty")
-        if not (row.get("picture") or row.get("text")):
-            raise table.error(index, "picture" if "picture" in own else "text", "it is empty")
+        if not any(map(row.get, shown)):
+            raise table.error(index, shown[0], "it is empty")
+        if len(files := [column for column in ("picture", "audio", "video") if row.get(column)]) > 1:
+            raise table.error(index, files[1], f"the row also has a file under {files[0]}, and can show only one")
+        if row.get("captions") and not (row.get("audio") or row.get("video")):
+            raise table.error(index, "captions", "the row has no audio or video")
         if "item" in own and not row["item"] and any(own["item"]):
             raise table.error(index, "item", "it is empty, although other rows have an item")
         seen.add(row["id"])
@@ -176,14 +209,14 @@ def read_pool(folder: Path, name: str, language: str) -> list[dict[str, Any]]:
     return rows
 
 
-def _attribute_columns(table: Table) -> Iterable[str]:
+def _attribute_columns(table: Table, own: tuple[str, ...]) -> Iterable[str]:
     seen: dict[str, str] = {}
     for column in table.header:
         if column and seen.setdefault(fold(column), column) != column:
             raise TableError(f"{table.name}: “{seen[fold(column)]}” and “{column}” count as one column; rename one")
         if name_key(column) in _EXPORTED:
             raise TableError(f"{table.name}: rename the column “{column}”, since the export has one of that name")
-        if name_key(column) and name_key(column) not in _OWN_COLUMNS:
+        if name_key(column) and name_key(column) not in own:
             yield column
 
 

@@ -5,15 +5,30 @@ from functools import cached_property, wraps
 from typing import Annotated, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from experiment.spec import limits
 from experiment.spec.analysis import Analysis
 from experiment.spec.coding import CodingJob
 from experiment.spec.factors import Condition, Factor, cross
+from experiment.spec.look import Accent
 from experiment.spec.masks import Unmasker
-from experiment.spec.materials import Engine, Pool
+from experiment.spec.materials import Engine, Pool, Recording
 from experiment.spec.mistakes import Key, Mistake, undefined
-from experiment.spec.parts import Count, Id, Ids, Money, Number, Positive, Section, When, WordList, Words, with_ids
+from experiment.spec.parts import (
+    Count,
+    Id,
+    Ids,
+    Money,
+    Number,
+    Positive,
+    Section,
+    When,
+    WordList,
+    Words,
+    opt_in,
+    with_ids,
+)
 from experiment.spec.question import Question
 from experiment.spec.recruitment import Recruitment, fill_url
 from experiment.spec.step import Step
@@ -70,6 +85,10 @@ class Study(Section):
     """Whom participants can write to. It stands on every page."""
     ethics: Words
     """The ethics board and its approval, for `{ethics}`."""
+    logo: Words | None = opt_in()
+    """A picture in the study's folder, which stands at the top of every page."""
+    accent: Accent | None = opt_in(title="Accent colour")
+    """The colour of buttons and links, such as `"#7a1f3d"`. It must be dark enough to read on white."""
     assignment: Literal["blocks", "refill"] = "blocks"
     """`blocks` deals conditions in permuted blocks; `refill` to those with the fewest finished or active people."""
     recruitment: Recruitment
@@ -87,7 +106,8 @@ class Study(Section):
     )
     """Named lists of items: `jobs = ["nurse", "pilot"]`, or `jobs = { file = "jobs.csv", column = "item" }`."""
     stimuli: dict[Id, Pool] = Field(default_factory=dict)
-    """Pools of pictures or texts."""
+    """Pools of pictures, texts or recordings."""
+    recordings: SkipJsonSchema[dict[str, Recording] | None] = opt_in()
     waves: tuple[Wave, ...] = Field(default=(), max_length=limits.WAVES - 1)
     """Later waves."""
     steps: dict[Id, Step] = Field(max_length=limits.STEPS)
@@ -148,10 +168,13 @@ class Study(Section):
 
     @cached_property
     def pictures(self) -> list[str]:
-        """The file of every picture that the study shows."""
+        """The file of every picture of a step or a pool."""
         of_steps = [name for step in self.steps.values() for each in self.versions_of(step) for name in each.pictures]
-        of_pools = [row.picture for pool in self.stimuli.values() for row in pool.rows if row.picture]
-        return list(dict.fromkeys(of_steps + of_pools))
+        return of_steps + [row.picture for pool in self.stimuli.values() for row in pool.rows if row.picture]
+
+    def recording(self, name: str) -> Recording | None:
+        """Return what is known of a file, if it is a recording that was checked with the study."""
+        return (self.recordings or {}).get(name)
 
     def is_asked_twice(self, question_id: str) -> bool:
         """Whether more than one step asks that question."""

@@ -14,6 +14,7 @@ from experiment.common.refusals import BadAnswer, BadAnswers, WrongStep
 from experiment.common.simulated.mind import Mind
 from experiment.common.simulated.nudges import Nudge
 from experiment.spec import Study
+from experiment.spec.embedding import Embedded
 from experiment.spec.masks import mask
 from experiment.spec.measure import Measure
 from experiment.spec.mistakes import Key, Mistake
@@ -87,6 +88,7 @@ class Reply:
 
     answers: dict[str, Value] | None = None
     picked: str | None = None
+    played: dict[str, Any] | None = None
     store: Callable[[], object] = _nothing
     discard: Callable[[], object] = _nothing
 
@@ -145,6 +147,10 @@ class Kind(Generic[AStep]):
 
     def fixed_texts(self, step: AStep) -> Texts:
         """Return each of its texts that is shown as it is written, with its key."""
+        return ()
+
+    def recordings(self, study: Study, step: AStep) -> Iterable[Embedded]:
+        """Return the audio and video that it may play, other than those in its texts."""
         return ()
 
     def conditions(self, step: AStep) -> Conditions:

@@ -15,6 +15,7 @@ from experiment.steps.repeat import RepeatKind
 from experiment.steps.search import SearchKind
 from experiment.steps.set import SetKind
 from experiment.steps.show import ShowKind
+from experiment.steps.sound_check import SoundKind
 from experiment.steps.text import TextKind
 
 KINDS: dict[str, Kind[Any]] = {
@@ -33,7 +34,7 @@ KINDS: dict[str, Kind[Any]] = {
     "quota": QuotaKind(),
 }
 # No study file lists these.
-_OWN_KINDS: dict[str, Kind[Any]] = {"keyboard": KeyboardKind(), "consent": ConsentKind()}
+_OWN_KINDS: dict[str, Kind[Any]] = {"keyboard": KeyboardKind(), "sound": SoundKind(), "consent": ConsentKind()}
 
 
 def kind_of(step: Step) -> Kind[Any]:

@@ -15,7 +15,7 @@ StepId = Annotated[str, mapped_column(primary_key=True)]
 
 
 class StudyVersion(Base):
-    """A study file as it was served. `pictures` gives the stored file of each of its pictures.
+    """A study file as it was served. `pictures` gives the stored file of each picture, recording and set of captions.
 
     `resolved` is the study with every default filled in. It is what runs, so an upgrade changes nothing in it.
     """
@@ -189,6 +189,8 @@ class Answer(Base):
     refusals: Mapped[int] = mapped_column(default=0)
     # The id of the stimulus that was picked.
     picked: Mapped[str | None]
+    # By the id of each stimulus that is a recording, the `seconds` that were played and the number of `stalls`.
+    played: Mapped[dict[str, Any] | None]
     # None for the demographics of schema 0002, which were not timed.
     seconds: Mapped[float | None]
     saved_at: Mapped[datetime]
@@ -265,7 +267,7 @@ class Likeness(Base):
 
 
 class Absence(Base):
-    """Someone who declined, had no keyboard, found the study closed, or withdrew, known only by a keyed hash."""
+    """Someone who declined, lacked a device, found the study closed, or withdrew, known only by a keyed hash."""
 
     __tablename__ = "absence"
     # A row id would tell the order of withdrawals.

@@ -25,7 +25,7 @@ from experiment.web.participant import visit
 
 blueprint = Blueprint("draft", __name__, url_prefix="/draft")
 # Any other route, such as the ways in and the console, leads to the start page.
-_OPEN = ("static", "healthz", "draft.", "arriving.resume")
+_OPEN = ("static", "healthz", "draft.", "media.", "arriving.resume")
 _OF_A_PREVIEW = ("taking_part.", "leaving.")
 
 

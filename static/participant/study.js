@@ -8,6 +8,7 @@ import { dismissError, revealError } from "./errors.js";
 import { setUpImage } from "./image-field.js";
 import { setUpKeyboardCheck } from "./keyboard-check.js";
 import { deliver } from "./network.js";
+import { setUpPlayers } from "./players.js";
 import { setUpQuestions } from "./questions.js";
 import { sortingTrial } from "./sorting.js";
 import { offerRetry, showStatus } from "./status.js";
@@ -39,10 +40,11 @@ function setUp() {
   if ("forget" in document.body.dataset) dropDrafts();
   localiseTimes();
   const form = document.querySelector("form[data-step]");
+  if (form instanceof HTMLFormElement) restoreDraft(form);
+  setUpPlayers(leaving.signal);
   if (!(form instanceof HTMLFormElement)) return;
   /** @type {Page} */
   const page = { form, signal: leaving.signal, preparers: [], submit: () => submit(page, null), send };
-  restoreDraft(form);
   form.addEventListener("input", () => saveDraft(form));
   form.addEventListener("input", dismissError);
   form.addEventListener("submit", (event) => {

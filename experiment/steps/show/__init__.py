@@ -1,4 +1,4 @@
-"""Pictures in a grid or texts in a list, drawn from a pool. The participant may pick one, and answer questions."""
+"""Pictures, texts or recordings, drawn from a pool. The participant may pick one, and answer questions."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,6 +12,7 @@ from experiment.common.manuscript.phrases import figure as figure
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.spec import Study
 from experiment.spec import limits as limits
+from experiment.spec.embedding import Embedded
 from experiment.spec.materials import Stimulus
 from experiment.spec.measure import Measure
 from experiment.spec.mistakes import Key as Key
@@ -31,7 +32,7 @@ from experiment.steps.kind import Actor, Deal, Files, Form, Kind, Measured, Refe
 from experiment.steps.page import Page, Turn
 from experiment.steps.place_columns import place_columns
 from experiment.steps.records import PerRecord, Record
-from experiment.steps.show import draws
+from experiment.steps.show import draws, playing
 from experiment.steps.show.keys import Show
 from experiment.steps.show.picks import chance, picks_of
 from experiment.storage.models import Answer
@@ -48,6 +49,22 @@ class _Shown(NamedTuple):
     stimulus: Stimulus
     picked: bool | None
 
+    @property
+    def played(self) -> dict[str, Any]:
+        report: dict[str, Any] = (self.page.played or {}).get(self.stimulus.id, {})
+        return report
+
+
+_PLAYED: list[Column[_Shown]] = [
+    Column(
+        "played_seconds",
+        "number",
+        "How much of a recording the browser reported as played. A part that was played again counts once.",
+        lambda row: row.played.get("seconds"),
+    ),
+    Column("stalls", "integer", "How often it stopped to wait for the network.", lambda row: row.played.get("stalls")),
+]
+
 
 class ShowKind(Kind[Show]):
     keys = Show
@@ -62,21 +79,31 @@ class ShowKind(Kind[Show]):
         return [*super().texts(study, step), *((("stimuli", row.id), row.text + row.alt) for row in rows)]
 
     def mistakes(self, study: Study, step: Show, placed: Placed) -> Iterable[Mistake]:
-        return draws.mistakes(study, step, placed)
+        return [*draws.mistakes(study, step, placed), *playing.mistakes(study, step)]
+
+    def recordings(self, study: Study, step: Show) -> Iterable[Embedded]:
+        rows = study.stimuli[step.stimuli].rows
+        return (Embedded(row.recording, row.alt, row.captions) for row in rows if row.recording)
 
     def cautions(self, study: Study) -> Iterable[Mistake]:
-        return [*draws.undrawn(study), *draws.shown_again(study)]
+        return [*draws.undrawn(study), *draws.shown_again(study), *playing.cut_off(study)]
 
     def summary(self, study: Study, step: Show) -> str:
         drawn = " + ".join(" ".join([str(draw.count), *draw.where.values()]) for draw in step.draw) or "all"
-        parts = [f"{drawn} from {step.stimuli}", "a pick" * step.pick, super().summary(study, step)]
+        parts = [
+            f"{drawn} from {step.stimuli}",
+            "played through" * step.must_play,
+            "a pick" * step.pick,
+            super().summary(study, step),
+        ]
         return "; ".join(filter(None, parts))
 
     def seconds(self, study: Study, page: Page[Show]) -> float:
         rows = study.stimuli[page.step.stimuli].rows
         count = sum(count for _, count in page.step.needs(study.stimuli[page.step.stimuli], page.item))
         words = sum(len(row.text.split()) for row in rows) / len(rows)
-        return super().seconds(study, page) + count * (_SECONDS_A_STIMULUS + words / 3.5)
+        length = sum(playing.length_of(study, row) for row in rows) / len(rows) if study.recordings else 0
+        return super().seconds(study, page) + count * (_SECONDS_A_STIMULUS + words / 3.5 + length)
 
     def deals(self, study: Study, page: Page[Show]) -> Iterable[Deal]:
         step = page.step
@@ -85,24 +112,32 @@ class ShowKind(Kind[Show]):
         yield from super().deals(study, page)
 
     def view(self, turn: Turn[Show]) -> dict[str, Any]:
-        return {"stimuli": _stimuli(turn), "picks": turn.step.pick and not turn.page.retry}
+        stimuli, first = _stimuli(turn), not turn.page.retry
+        lengths = [playing.length_of(turn.study, each) for each in stimuli]
+        view = {"stimuli": stimuli, "picks": turn.step.pick and first, "must_play": turn.step.must_play and first}
+        return view | {"lengths": lengths}
 
     def picture(self, turn: Turn[Show], number: int) -> str | None:
         stimuli = dict(enumerate(_stimuli(turn), 1))
         return installed().pictures.get(stimuli[number].picture) if number in stimuli else None
 
     def read(self, turn: Turn[Show], form: Form, files: Files) -> Reply:
-        if not turn.step.pick or turn.page.retry:
+        if turn.page.retry:
             return super().read(turn, form, files)
-        picked = {str(position): each.id for position, each in enumerate(_stimuli(turn), 1)}.get(form.get("pick", ""))
-        errors = {} if picked or turn.is_over else {"pick": BadAnswer("error_pick")}
+        step, stimuli, errors = turn.step, _stimuli(turn), {}
+        choices = {str(position): each.id for position, each in enumerate(stimuli, 1) if step.pick}
+        picked, played = choices.get(form.get("pick", "")), playing.read_played(turn.study, stimuli, form)
+        if step.pick and not (picked or turn.is_over):
+            errors["pick"] = BadAnswer("error_pick")
+        if step.must_play and not (turn.is_over or playing.is_played_through(turn, stimuli, played)):
+            errors["played"] = BadAnswer("error_unplayed")
         try:
             reply = super().read(turn, form, files)
         except BadAnswers as refusal:
             raise BadAnswers(errors | refusal.errors) from None
         if errors:
             raise BadAnswers(errors)
-        return replace(reply, picked=picked)
+        return replace(reply, picked=picked, played={key: each.model_dump() for key, each in played.items()} or None)
 
     def measures(self, study: Study, step: Show) -> Iterable[Measure]:
         own = set(study.stimuli[step.stimuli].categories) if step.pick else ()
@@ -126,6 +161,7 @@ class ShowKind(Kind[Show]):
             Public("position", "integer", "Its place on the page, from 1, in reading order.", lambda row: row.position),
             Public("stimulus", "string", "Its `id` in the pool's table.", lambda row: row.stimulus.id),
             Public("picked", "boolean", "Empty on a page without a pick.", lambda row: row.picked),
+            *(_PLAYED if any(pool.has_recordings for pool in study.stimuli.values()) else ()),
             *map(_attribute, dict.fromkeys(name for pool in study.stimuli.values() for name in pool.attributes)),
             simulated_column(),
         ]
@@ -135,10 +171,11 @@ class ShowKind(Kind[Show]):
 
     def sentences(self, voice: Voice, step: Show, placed: Placed) -> Iterable[str]:
         pool = voice.study.stimuli[step.stimuli]
-        noun = "picture" if pool.rows[0].picture else "text"
+        noun, saw = pool.noun, f"{voice.were} given" if pool.has_recordings else voice["see/saw"]
         what = counted(sum(draw.count for draw in step.draw), noun) if step.draw else f"the {noun}s"
         own = " of the item" * bool(placed.repeat and pool.has_items)
-        actions = [f"{voice['see/saw']} {what}{own} from the pool “{name(step.stimuli)}”, in random positions"]
+        actions = [f"{saw} {what}{own} from the pool “{name(step.stimuli)}”, in random positions"]
+        actions += [f"{voice['have/had']} to play each to its end"] * step.must_play
         actions += [f"{voice['pick/picked']} one"] * step.pick + ([voice.answered(placed)] if step.asks else [])
         yield f"they {', and '.join(actions)}"
         having = (listed(f"{name(key)} “{value}”" for key, value in draw.where.items()) for draw in step.draw)
@@ -151,14 +188,16 @@ class ShowKind(Kind[Show]):
     def simulate(self, actor: Actor, step: Show, number: int) -> None:
         actor.think(10)
         choices = int(actor.shown.get("choices", 0))
-        self.send_answers(actor, **({"pick": str(_simulated_pick(actor, step, choices) + 1)} if choices else {}))
+        pick = {"pick": str(_simulated_pick(actor, step, choices) + 1)} if choices else {}
+        self.send_answers(actor, **pick, **playing.simulate(actor))
 
 
 def _pool_in_words(voice: Voice, key: str) -> str:
     pool = voice.study.stimuli[key]
-    size = counted(len(pool.rows), "picture" if pool.rows[0].picture else "text")
+    size = counted(len(pool.rows), pool.noun)
     size += f" for {counted(len(pool.by_item), 'item')}" * pool.has_items
     sentences = [f"It {voice['hold/held']} {size}."]
+    sentences += playing.in_words(voice, pool)
     for attribute in dict.fromkeys(attribute for attribute, _ in pool.categories):
         counts = Counter(row.attributes[attribute] for row in pool.rows if row.attributes[attribute])
         sentences.append(

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from experiment.spec import Study, limits
 from experiment.spec.materials import Pool
-from experiment.spec.parts import Count, Id, Ids, Seconds, Section
+from experiment.spec.parts import Count, Id, Ids, Seconds, Section, opt_in
 from experiment.spec.step import TextStep
 from experiment.spec.timeline import Placed
 from experiment.steps.hands import Need
@@ -25,7 +25,7 @@ class Draw(Section):
 
 
 class Show(TextStep):
-    """Pictures in a grid or texts in a list, perhaps with a pick and questions on the same page."""
+    """Pictures in a grid, or texts or recordings in a list, perhaps with a pick and questions on the same page."""
 
     kind: Literal["show"]
     stimuli: Id = Field(title="Pool")
@@ -34,6 +34,8 @@ class Show(TextStep):
     """What to draw, as `[{ count = 4, where = { gender = "woman" } }]`. By default, every row."""
     min_seconds: Seconds = Field(default=0, title="Least time, in seconds")
     """How long the stimuli must be on the screen before the participant can go on."""
+    must_play: bool = opt_in(False, title="Must be played through")
+    """Whether each recording from the pool must be played to its end before the participant can go on."""
     pick: bool = Field(default=False, title="Pick one")
     """Whether the participant chooses one of them."""
     questions: Ids | None = None

@@ -18,6 +18,7 @@ from experiment.spec.question import Question
 from experiment.spec.recruitment import Ending
 from experiment.spec.wording import fill
 from experiment.web.participant import visit
+from experiment.web.participant.media import embed, without_file_names
 
 Page = tuple[str, int]
 
@@ -25,6 +26,7 @@ Page = tuple[str, int]
 _NOTICES: dict[str, tuple[int, Ending | None]] = {
     "declined": (200, "declined"),
     "wrong_device": (200, "wrong_device"),
+    "no_sound": (200, "wrong_device"),
     "closed": (200, "closed"),
     "place_taken": (200, "closed"),
     "withdrawn": (200, "declined"),
@@ -55,12 +57,17 @@ def say_markdown(key: str, **values: object) -> Markup:
 
 
 def markdown(text: str, **values: object) -> Markup:
-    return Markup(signs_in_front(fill_markdown(text, _placeholders(text, values)), current_study().direction))
+    return Markup(signs_in_front(fill_markdown(text, _placeholders(text, values), embed), current_study().direction))
 
 
 def inline(text: str, **values: object) -> Markup:
-    """Render a text in which only emphasis and line breaks count, such as a prompt, an option or a pool's cell."""
-    return in_own_direction(fill_inline(text, _placeholders(text, values) if "{" in text else {}))
+    """Render a text in which only emphasis, line breaks and pictures count, such as a prompt or an option."""
+    return in_own_direction(fill_inline(text, _placeholders(text, values) if "{" in text else {}, embed))
+
+
+def cell(text: str) -> Markup:
+    """Render a pool's cell, in which only emphasis and line breaks count."""
+    return in_own_direction(fill_inline(text, _placeholders(text, {}) if "{" in text else {}))
 
 
 def in_own_direction(text: str) -> Markup:
@@ -107,7 +114,7 @@ def page(name: str, errors: Mapping[str, BadAnswer] | None = None, status: int =
         typed=request.form if errors and status == 200 else {},
         **context,
     )
-    return html, 422 if errors and status == 200 else status
+    return without_file_names(html) if "turn" in g else html, 422 if errors and status == 200 else status
 
 
 def code_for(ending: Ending | int, person: str | None) -> dict[str, str | None]:

@@ -7,6 +7,7 @@ from flask import g, url_for
 
 from experiment.common.refusals import BadAnswer, TurnedAway
 from experiment.design.current import current_study
+from experiment.design.media import is_captioned, sounds_in
 from experiment.design.plan import FINISHED, SCREENED_OUT, entry_pages, is_end, needs_keyboard
 from experiment.participants import waves
 from experiment.participants.enrolment import record_absence
@@ -42,8 +43,8 @@ def open_page(errors: Errors = None, status: int = 200, **context: Any) -> Page:
         return notice(reason)
     if not by_recruiter_id(ids.person) and not has_room(study, site()):
         return notice(record_absence(ids, "closed"))
-    if needs_keyboard(study, 1) and not visit.passed_keyboard_check():
-        return page("steps/keyboard", errors, status)
+    if check := due_check(study):
+        return page(f"steps/{check}", errors, status, captioned=is_captioned(study, 1))
     odd = [each for each in (ids.person, ids.submission) if are_unusual(study.recruitment.platform, each)]
     return page("steps/consent", errors, status, unusual_id=next(iter(odd), None), **_about_stopping(study, ids.linked))
 
@@ -51,6 +52,13 @@ def open_page(errors: Errors = None, status: int = 200, **context: Any) -> Page:
 def _about_stopping(study: Study, linked: bool) -> dict[str, bool]:
     """Return what decides the consent page's notes on pausing and on coming back."""
     return {"limited": are_limited(study), "typed_id": not linked}
+
+
+def due_check(study: Study) -> str | None:
+    """Return the check of their device that the visitor has yet to pass before they can consent."""
+    if needs_keyboard(study, 1) and not visit.passed_keyboard_check():
+        return "keyboard"
+    return "sound" if sounds_in(study, 1) and not visit.passed_sound_check() else None
 
 
 def step_page(participant: Participant, errors: Errors = None, status: int = 200, **context: Any) -> Page:

@@ -6,16 +6,19 @@ from flask.typing import ResponseReturnValue
 from experiment.common.images import File, prepare_image
 from experiment.common.refusals import BadAnswer, WrongStep
 from experiment.design.current import current_study
-from experiment.design.plan import is_end, needs_keyboard
+from experiment.design.media import is_captioned
+from experiment.design.plan import is_end
 from experiment.participants import enrolment, flow
 from experiment.participants.integrity.pages import FIELD
 from experiment.steps.entry import check_keys
 from experiment.steps.kinds import kind_of
+from experiment.steps.sound_check import SOUND, check_tones
 from experiment.storage.database import db
 from experiment.storage.store import file_store
 from experiment.web.participant import visit
+from experiment.web.participant.media import media_type, with_file_names
 from experiment.web.participant.pages import Page, notice, say
-from experiment.web.participant.step_pages import open_page, page_at, step_page
+from experiment.web.participant.step_pages import due_check, open_page, page_at, step_page
 
 blueprint = Blueprint("taking_part", __name__, url_prefix="/study")
 
@@ -64,13 +67,16 @@ def picture(mark: str, number: int) -> ResponseReturnValue:
     key = kind_of(turn.step).picture(turn, number) if mark == turn.mark and not is_end(turn.step) else None
     if key is None:
         abort(404)
-    return Response(file_store().get(key), mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"})
+    return Response(file_store().get(key), mimetype=media_type(key), headers={"Cache-Control": "private, max-age=600"})
 
 
 def _form() -> dict[str, str]:
     """Return the posted form, with the study's ids in the place of their codes."""
     unmask = current_study().unmask
-    return {unmask(name): unmask(value) if name == "step" else value for name, value in request.form.items()}
+    return {
+        unmask(name): unmask(value) if name == "step" else with_file_names(value)
+        for name, value in request.form.items()
+    }
 
 
 def _files() -> dict[str, File]:
@@ -87,9 +93,15 @@ def _before_consent() -> Page:
         case "keyboard", _:
             check_keys(request.form)
             visit.pass_keyboard_check()
+        case SOUND.id, "missing":
+            reason = enrolment.record_absence(ids, "wrong_device")
+            visit.leave("no_sound" if reason == "wrong_device" else reason)
+        case SOUND.id, _:
+            check_tones(request.form, captioned=is_captioned(study, 1))
+            visit.pass_sound_check()
         case "consent", "decline":
             visit.leave(enrolment.record_absence(ids, "declined"))
-        case "consent", "agree" if not needs_keyboard(study, 1) or visit.passed_keyboard_check():
+        case "consent", "agree" if not due_check(study):
             participant = enrolment.enrol(study, ids, token, visit.used_by(), visit.take_link_values())
             visit.adopt(participant, "the recruiter's link")
             return step_page(participant)

@@ -61,6 +61,7 @@ def forget() -> None:
         session["used_by"] = "screened_out" if here.screened_out else "participant"
     elif (earlier := ids()) and has_withdrawn(earlier.person):
         session["used_by"] = "participant"
+    session.pop("sound", None)
     for key in ("token", "ids", "recovered", "keyboard", "follow_up", "wave", "left", "preview", "codes", "sign_up"):
         session.pop(key, None)
 
@@ -129,6 +130,14 @@ def passed_keyboard_check() -> bool:
 
 def pass_keyboard_check() -> None:
     session["keyboard"] = True
+
+
+def passed_sound_check() -> bool:
+    return bool(session.get("sound"))
+
+
+def pass_sound_check() -> None:
+    session["sound"] = True
 
 
 def mark() -> str:

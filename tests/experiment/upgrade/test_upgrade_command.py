@@ -152,7 +152,7 @@ def test_a_running_study_with_outside_pictures_starts_before_and_after(with_outs
     biaslab("upgrade", path)
     start()
     lab = start()
-    assert lab.study.pictures == names
+    assert list(lab.study.steps["iat"].pictures) == names
     lab.visitor("ann").go_to("finished")
     assert set(names) & {row["stimulus"] for row in lab.table("iat_trials")}
 

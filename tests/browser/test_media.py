@@ -1,0 +1,46 @@
+"""The bundled study with a video, from its link to its export."""
+
+import io
+import wave
+
+import numpy as np
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.studies import write_example
+
+
+def tones_in(file):
+    with wave.open(io.BytesIO(file)) as sound:
+        levels = np.frombuffer(sound.readframes(sound.getnframes()), "<i2")
+    return int((np.diff(np.flatnonzero(abs(levels) > 1000)) > 1000).sum()) + 1
+
+
+def test_a_clip_must_be_played_through_and_is_exported(serve, tmp_path):
+    lab = serve(study=write_example(tmp_path, "video", {"accent": "#7a1f3d"}))
+    ann = lab.participant().arrive()
+    page = ann.page
+    expect(page.locator("button.primary")).to_have_css("background-color", "rgb(122, 31, 61)")
+    expect(page.locator("audio")).to_have_js_property("duration", 4.2)
+    assert not Axe().run(page).response["violations"]
+    tones = tones_in(page.request.get(page.locator("audio").evaluate("audio => audio.src")).body())
+    page.get_by_label(str(tones), exact=True).check()
+    ann.submit()
+
+    video = ann.go_to("watch").page.locator("video")
+    expect(page.locator("track")).to_have_js_property("readyState", 2)  # loaded
+    page.locator("button.primary").click()
+    expect(page.locator("#error-played")).to_contain_text("to its end first")
+    video.evaluate("video => new Promise(done => { video.onseeked = done; video.currentTime = 2.9 })")
+    expect(video).to_have_js_property("currentTime", 0)
+    video.press("Space")
+    expect(video).to_have_js_property("ended", True, timeout=20_000)
+    page.reload()
+    ann.submit()
+    page.get_by_label("How many seconds").fill("4")
+    ann.submit()
+
+    (row,) = lab.table("shown")
+    assert (float(row["played_seconds"]), row["speed"]) == (pytest.approx(3, abs=0.2), row["condition"])
+    assert row["stalls"].isdigit()

@@ -95,6 +95,9 @@ class Participant(Base):
     # Everything else that was dealt at random, such as items and orders: a list of cards for each `Deal.hand`.
     dealt: Mapped[dict[str, Any]]
 
+    # The translation in which they take the study, or None for the study's own language.
+    language: Mapped[str | None]
+
     # The last value of each name, from their link and from `set` steps.
     named_values: Mapped[dict[str, Any]] = mapped_column(default=dict)
     # The `count` of tries at the open page that `valid_if` has refused, and a digest of the `last` one.

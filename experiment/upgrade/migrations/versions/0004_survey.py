@@ -23,6 +23,7 @@ def upgrade() -> None:
     _convert_studies_in_format_1()
     _make_blocks_general()
     _add_logic()
+    op.add_column("participant", sa.Column("language", sa.String(), nullable=True))
     op.add_column("answer", sa.Column("played", sa.JSON(none_as_null=True), nullable=True))
 
 

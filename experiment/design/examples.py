@@ -11,6 +11,8 @@ STUDY_FILE = "study.toml"
 SCHEMA_FILE = "study.schema.json"
 EXAMPLES = {
     "gender": "The study of Guilbeault et al. (2024): searching in images or text, 22 occupations, ratings and an IAT.",
+    "blank": "The least that a study needs: a page to read and one question.",
+    "survey": "A survey with a screener, quotas, piped text, a scored scale and a ranking.",
     "estimates": "Searching for pictures of a job or of an object, then guessing an age. Two conditions, no IAT.",
     "age": "Uploading a picture of a job and guessing an age, with coders who label the pictures.",
     "grid": "Grids of pictures that you supply, in a factorial design, with guesses before and after.",

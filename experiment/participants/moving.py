@@ -36,7 +36,8 @@ def place_of(pages: Route, name: PageName) -> int:
 def is_plain(study: Study, page: Page[Any]) -> bool:
     """Whether everyone who comes to a page gets it, so that nothing has to be worked out or stored of them first."""
     step = page.step
-    return not (page.gates or is_end(step) or not has_page(step) or any(study.questions[key].when for key in step.asks))
+    may_be_empty = step.asks and all(study.questions[key].when for key in step.asks)
+    return has_page(step) and not (page.gates or is_end(step) or may_be_empty)
 
 
 def begin_wave(study: Study, participant: Participant, wave: int) -> None:

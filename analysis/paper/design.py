@@ -66,8 +66,9 @@ def paper_data(data: Dataset) -> PaperData | None:
         condition=rounds["condition"].map(level_of),
         rating=rounds[plan.explicit.measure.column] if plan.explicit else np.nan,
         seconds=rounds[seconds],
-        sex=rounds["participant"].map(people[sex]) if sex else np.nan,
-        d=people["d"].reindex(rounds["participant"]).to_numpy(),
+        # A table in the authors' layout has its own in each row, where they may be missing.
+        sex=rounds.get("sex", rounds["participant"].map(people[sex]) if sex else np.nan),
+        d=rounds.get("d", people["d"].reindex(rounds["participant"]).to_numpy()),
     )
     own: dict[str, Any] = {"plan": plan, "participants": people, "ratings": rounds}
     return PaperData(**{each.name: getattr(data, each.name) for each in fields(data)} | own)

@@ -15,7 +15,7 @@ from experiment.spec.step import Step
 from experiment.spec.timeline import Placed
 from experiment.storage.database import db
 from experiment.storage.models import Answer, LaterWave, Participant, TimedBlock, Upload
-from experiment.storage.tidy import Column, Row
+from experiment.storage.tidy import Row
 
 Given = tuple[Answer, Question, Value]
 
@@ -116,18 +116,6 @@ class PerRecord(Generic[Row]):
 
     def __call__(self) -> Iterator[Row]:
         return chain.from_iterable(map(self.of, all_records()))
-
-
-def place_columns() -> list[Column[Any]]:
-    """Return the columns that begin a table whose rows have a `record` and a saved `page`."""
-    return [
-        Column("participant", "string", "The pseudonym.", attrgetter("record.participant.pseudonym")),
-        Column("condition", "string", "The condition's id.", attrgetter("record.participant.condition")),
-        Column("wave", "integer", "From 1.", attrgetter("page.wave")),
-        Column("step", "string", "The step's id in the study file.", attrgetter("page.step")),
-        Column("round", "integer", "From 1; empty outside a repeat.", lambda row: row.page.round or None),
-        Column("item", "string", "The round's item.", attrgetter("page.item")),
-    ]
 
 
 def record_of(participant: Participant) -> Record:

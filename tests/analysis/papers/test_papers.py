@@ -295,7 +295,7 @@ def test_the_method_section_has_the_datas_own_numbers(rehearsed, tmp_path):
         f"{30 - len(rows)} did not finish, which left N = {len(rows)}",
         f"ranged from {min(ages):g} to {max(ages):g} (M = {fmean(ages):.2f}, SD = {stdev(ages):.2f}",
         f"Many women (M = {fmean(many):.2f}, SD = {stdev(many):.2f}, n = {len(many)})",
-        f"t({first.result.df:g}) = {first.result.statistic:.2f}".replace("-", "−"),
+        f"t({first.result.df:.2f}) = {first.result.statistic:.2f}".replace("-", "−"),
         f"the plan was 600 finishers, and there were {len(rows)}",
     ):
         assert words in text
@@ -350,7 +350,8 @@ def test_a_primary_test_is_planned_only_as_it_was_registered(registered, unplann
 
 def test_deviations_from_a_given_plan_are_listed_and_a_changed_analysis_is_warned_of(rehearsed, tmp_path):
     folder, plan = rehearsed(alone), tmp_path / "registered.json"
-    source = changed((folder / "study.toml").read_text(), {"analysis.outcomes.0.absolute": True})
+    changes = {"analysis.outcomes.0.absolute": True, "analysis.outcomes.0.against": 0}
+    source = changed((folder / "study.toml").read_text(), changes)
     plan.write_bytes(plan_of(parse_study(source)).file())
     done = report(folder / "export", "--out", tmp_path, "--plan", plan)
     assert "The analysis is not the one in the plan" in done.stderr

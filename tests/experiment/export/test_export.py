@@ -230,7 +230,7 @@ def test_an_export_that_is_interrupted_leaves_the_earlier_one_whole(filled, monk
     def interrupt(_study, _record):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("experiment.export.uploads.rounds_of", interrupt)
+    monkeypatch.setattr("experiment.export.paper.rounds_of", interrupt)
     with filled.inside(), pytest.raises(KeyboardInterrupt):
         write_folder(folder)
     assert files_in(folder) == before

@@ -15,12 +15,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiment.upgrade.export_1 import RESERVED_IDS
 from experiment.export.bundle import tables, write_folder, zip_chunks
 from experiment.operations.withdrawal import withdraw
 from experiment.settings import SetupError
 from experiment.storage.models import Participant
 from experiment.storage.tidy import Column, Table
+from experiment.upgrade.export_1 import RESERVED_IDS
 from iat.tables.spreadsheet import guard, unguard
 from tests.lab import read_csv
 from tests.pictures import saved, shows_two_colours

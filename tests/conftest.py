@@ -30,39 +30,50 @@ SLOW_PLACES = (
     "analysis/compare/",
     "analysis/images/",
     "analysis/papers/",
+    "analysis/test_export_checks.py",
+    "analysis/test_one_path.py",
     "analysis/test_power.py",
-    "analysis/test_report_exports.py",
+    "analysis/test_report_",
     "analysis/test_whole_way.py",
     "analysis/text/",
     "browser/",
     "experiment/cli/",
     "experiment/coding/",
+    "experiment/design/test_any_change.py",
+    "experiment/design/test_cookbook.py",
+    "experiment/export/test_folder.py",
+    "experiment/export/test_looks.py",
     "experiment/export/test_public.py",
     "experiment/lab/",
     "experiment/operations/",
     "experiment/recruiters/",
     "experiment/simulation/",
     "experiment/upgrade/",
+    "experiment/web/test_console",
+    "experiment/web/test_recruiting_page.py",
     "experiment/web/test_under_load.py",
     "test_packaging.py",
 )
 SLOW_FIXTURES = {"browser", "reference"}
 # `make test-services` runs the tests in these places that use a database, and those that ask for shared settings.
 SERVICE_PLACES = (
-    "experiment/coding/test_coding_coders.py",
-    "experiment/coding/test_coding_files.py",
-    "experiment/coding/test_coding_labelling.py",
-    "experiment/coding/test_coding_review.py",
-    "experiment/coding/test_coding_uploads.py",
+    "experiment/coding/",
     "experiment/export/test_export.py",
+    "experiment/export/test_participants.py",
+    "experiment/export/test_public.py",
     "experiment/lab/test_lab_backups.py",
     "experiment/lab/test_many_studies.py",
     "experiment/operations/",
     "experiment/participants/test_assignment.py",
     "experiment/participants/test_flow.py",
+    "experiment/participants/test_quality.py",
+    "experiment/recruiters/test_prolific",
+    "experiment/steps/test_shuffles.py",
+    "experiment/steps/test_sorting.py",
     "experiment/storage/",
     "experiment/upgrade/",
     "experiment/web/test_console",
+    "experiment/web/test_recruiting_page.py",
 )
 PLAYWRIGHT = ExitStack()
 
@@ -109,6 +120,8 @@ def _shortcuts(tmp_path_factory):
         shortcuts.share_templates(patch, tmp_path_factory.mktemp("templates"))
         shortcuts.share_url_builders(patch)
         shortcuts.keep_priority(patch)
+        if services.available():
+            shortcuts.share_s3_descriptions(patch)
         shortcuts.hash_passwords_cheaply(patch)
         yield
 

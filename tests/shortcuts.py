@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
@@ -38,6 +38,13 @@ def share_url_builders(patch):
         return compiled[key]
 
     patch.setattr(Rule, "_compile_builder", shared)
+
+
+def share_s3_descriptions(patch):
+    """Each app's S3 client would read and parse botocore's descriptions of the service again."""
+    from botocore import session  # here, since most runs have no S3
+
+    patch.setattr(session, "create_loader", cache(session.create_loader))
 
 
 def keep_priority(patch):

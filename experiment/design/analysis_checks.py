@@ -29,7 +29,6 @@ def _not_a_number(study: Study, path: Key, name: str | None, wave: int) -> Itera
 
 
 def _outcomes(study: Study) -> Iterator[Mistake]:
-    alone = {test.outcome for test in study.analysis.primary if not test.contrast and len(study.conditions) == 1}
     for number, outcome in enumerate(study.analysis.outcomes):
         if outcome.wave > study.wave_count:
             yield Mistake(("outcomes", number, "wave"), f"the study has no wave {outcome.wave}")
@@ -39,9 +38,15 @@ def _outcomes(study: Study) -> Iterator[Mistake]:
             for mistake in _not_a_number(study, ("outcomes", number, key), getattr(outcome, key), wave)
         ]:
             yield from unknown
-        elif outcome.id in alone and against(study, outcome) is None:
+
+
+def untestable_means(study: Study) -> Iterator[Mistake]:
+    """Find primary means with nothing to test against. They stop only a launch: a report gives them without a test."""
+    alone = {test.outcome for test in study.analysis.primary if not test.contrast and len(study.conditions) == 1}
+    for number, outcome in enumerate(study.analysis.outcomes):
+        if outcome.id in alone and against(study, outcome) is None:
             yield Mistake(
-                ("outcomes", number, "against"),
+                ("analysis", "outcomes", number, "against"),
                 f"it is missing, and the primary test of “{outcome.id}” needs a value to compare the mean with, "
                 "such as the middle of the scale",
             )

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from experiment.common.images import MAX_BYTES, prepare_image
 from experiment.common.refusals import BadAnswer
+from experiment.design.analysis_checks import untestable_means
 from experiment.design.checks import check
 from experiment.design.stored import StudyWithKinds, load_resolved
 from experiment.spec import limits
@@ -63,6 +64,7 @@ def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
                 pictures[name] = prepare_image(file.read(MAX_BYTES + 1)).jpeg
         except (OSError, ValueError) as error:
             mistakes.append(Mistake(_key_of(name, study), f"the picture {name}: {_cause(error)}"))
+    mistakes += untestable_means(study)
     if mistakes:
         raise StudyError([*format_notes(parse_toml(source)), *mistakes])
     return StudyFile(resolved, source, pictures, str(hash_on_disk(path, pictures)))

@@ -112,7 +112,7 @@ def test_from_init_to_payment(serve, new_page, tmp_path):
             page.get_by_role("button", name="Undo the exclusion").click()
     open_person(page, "rushed2")
     assert serious_violations(page) == []
-    page.get_by_label("Delete their answers").check()
+    page.get_by_label("Delete their data").check()
     page.get_by_label("They are paid").check()
     page.get_by_role("button", name="Withdraw").click()
     expect(page.get_by_text("Their data are deleted")).to_be_visible()

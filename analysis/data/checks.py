@@ -20,9 +20,9 @@ def refuse(faults: Iterable[str]) -> None:
         )
 
 
-def cut_short(table: Table, exported: int) -> Iterator[str]:
-    if len(table) < exported:
-        yield f"{table.name} has {apa.count(len(table))} of the {apa.counted(exported, 'row')} that were exported."
+def cut_short(name: str, rows: int, exported: int) -> Iterator[str]:
+    if rows < exported:
+        yield f"{name} has {apa.count(rows)} of the {apa.counted(exported, 'row')} that were exported."
 
 
 def missing_trials(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> Iterator[str]:

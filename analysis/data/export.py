@@ -1,7 +1,7 @@
 """The tables of a biaslab export, with the study's exclusion rules applied."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -15,7 +15,8 @@ from analysis.data.dataset import Dataset, Fieldwork, Flags
 from analysis.data.files import FILES, REQUIRED, SUMMARY, study_in
 from analysis.data.live import Study, export_1, without_ids
 from analysis.page import apa
-from iat.tables import Table, TableError, read_table, read_text
+from iat.tables import Table, TableError, read_text
+from iat.tables.reading import read_pieces
 
 _NOT_SERVED = (
     "This analysis does not follow the study that was served, but {}. Its tests and exclusion rules may differ from "
@@ -63,14 +64,19 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
     study, plan, served, warnings = _study(files, summary, instead)
     hashes = {name: _hash(files[name]) for name in files if not name.endswith(".csv")}
 
-    @cache
-    def written(name: str, *expect: str) -> Table:
+    def pieces(name: str, expect: Sequence[str], size: int | None = None) -> Iterator[Table]:
         if name not in files:
             raise TableError(f"{source} has no {name}")
         hashes[name] = _hash(content := files[name])
-        found = read_table(content, name=name, expect=expect)
-        checks.refuse(checks.cut_short(found, summary.rows.get(name, 0)))
-        return found
+        rows = 0
+        for piece in read_pieces(content, name, expect=expect, size=size):
+            rows += len(piece)
+            yield piece
+        checks.refuse(checks.cut_short(name, rows, summary.rows.get(name, 0)))
+
+    def written(name: str, *expect: str) -> Table:
+        (whole,) = pieces(name, expect)
+        return whole
 
     def table(name: str, *expect: str) -> Table:
         return converted[name] if name in converted else written(name, *expect)
@@ -80,7 +86,7 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
     )
     people = _participants(listed, plan)
     declared = {wave: [each for each in plan.measures if each.wave == wave] for wave in range(1, plan.waves + 1)}
-    converted, gaps = export_1.convert(study, declared, {*files, *summary.files}, written)
+    converted, gaps = export_1.convert(study, declared, {*files, *summary.files}, cache(written))
     rounds = general.read_rounds(table, plan, people, public=bool(summary.public))
     measures = general.read_measures(table, plan, people, public=bool(summary.public))
     uploads = table("uploads.csv", "participant", "condition", "wave", "step", "round", "item")
@@ -92,7 +98,7 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
     answers = general.read_answers(table, plan, people)
     iats = {}
     if plan.sortings:
-        scored = trials.scored_trials(table("iat_trials.csv", *trials.COLUMNS), plan)
+        scored = trials.scored_trials(pieces("iat_trials.csv", trials.COLUMNS, trials.PIECE_ROWS), plan)
         gaps += checks.missing_trials(people, scored, plan)
         trials.describe_people(people, scored, plan)
         trials.exclude_scores(people, scored, plan)

@@ -1,5 +1,7 @@
 """What the report takes from an export's trials of sorting tasks. The D scores themselves are in its other tables."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from analysis.data import columns
@@ -12,11 +14,21 @@ from iat.scoring import Trials, score
 from iat.tables import Table
 
 COLUMNS = ("participant", "wave", "block", "trial", "pairing", "stimulus", "latency_ms", "error")
+PIECE_ROWS = 50_000
 NOT_DONE = "did not do it, or did not finish its wave"
 STILL_OPEN = "may still do its wave"
 
 
-def scored_trials(table: Table, plan: Plan) -> pd.DataFrame:
+def scored_trials(pieces: Iterable[Table], plan: Plan) -> pd.DataFrame:
+    trials = pd.concat([_scored_in(piece, plan) for piece in pieces], ignore_index=True)
+    places = Table("iat_trials.csv", [], [], trials.pop("row").tolist())
+    keys = trials[["participant", "step", "wave", "block", "trial"]]
+    columns.no_duplicates(places, "trial", keys, lambda _: "the participant, wave, block and trial are the same")
+    trials["stimulus"] = pd.factorize(trials["stimulus"], sort=True)[0]
+    return trials.sort_values(["wave", "block", "trial"], kind="stable")
+
+
+def _scored_in(table: Table, plan: Plan) -> pd.DataFrame:
     steps = columns.words(table, "step").fillna(plan.sortings[0].step)  # older exports have one, unnamed
     blocks, pair = columns.numbers(table, "block"), pd.Series(float("nan"), steps.index)
     for step, task in {each.step: each.task for each in plan.sortings}.items():
@@ -24,16 +36,16 @@ def scored_trials(table: Table, plan: Plan) -> pd.DataFrame:
     table = table.select(scored := pair.notna())
     trials = pd.DataFrame({"participant": columns.names(table, "participant"), "step": steps[scored].array})
     trials = trials.assign(**{name: columns.numbers(table, name, 1) for name in ("wave", "block", "trial")})
-    columns.no_duplicates(table, "trial", trials, lambda _: "the participant, wave, block and trial are the same")
     pairing = columns.choices(table, "pairing", {name: name for name in ("compatible", "incompatible")})
     return trials.assign(
         pair=pair[scored].to_numpy(dtype=int),
         compatible=pairing == "compatible",
-        stimulus=pd.factorize(columns.words(table, "stimulus"), sort=True)[0],
+        stimulus=columns.words(table, "stimulus"),
         latency=columns.numbers(table, "latency_ms"),
         error=columns.flags(table, "error"),
         restarted=columns.numbers(table, "attempts") > 1,
-    ).sort_values(["wave", "block", "trial"], kind="stable")
+        row=pd.Series(table.row_numbers, dtype=int),
+    )
 
 
 def describe_people(people: pd.DataFrame, trials: pd.DataFrame, plan: Plan) -> None:

@@ -66,7 +66,8 @@ class Rows:
         if file.suffix.lower() == ".json" or jspsych.is_json(data):
             yield jspsych.table(data, str(file))
             return
-        for table, following in pairwise(chain(read_pieces(data, str(file), self._is_column, PIECE_ROWS), [None])):
+        pieces = read_pieces(data, str(file), known=self._is_column, size=PIECE_ROWS)
+        for table, following in pairwise(chain(pieces, [None])):
             assert table is not None
             yield _data_rows(table, is_last=following is None)
 

@@ -48,27 +48,27 @@ def read_table(
     unless `as_shown` asks for its cells as the spreadsheet shows them to a reader of that language.
     """
     name = name or sheets.file_name(source)
-    wanted = set(map(name_key, expect))
-
-    def is_column(cell: str) -> bool:
-        return name_key(cell) in wanted or (known is not None and known(cell.strip()))
-
-    (table,) = read_pieces(sheets.load(source, name), name, is_column, language=language, as_shown=as_shown)
-    for column in expect:
-        table.position(column)
+    data = sheets.load(source, name)
+    (table,) = read_pieces(data, name, expect=expect, known=known, language=language, as_shown=as_shown)
     return table
 
 
 def read_pieces(
     data: bytes,
     name: str,
-    is_column: Callable[[str], bool],
-    size: int | None = None,
     *,
+    size: int | None = None,
+    expect: Sequence[str] = (),
+    known: Callable[[str], bool] | None = None,
     language: str = "",
     as_shown: bool = False,
 ) -> Iterator[Table]:
-    """A file's table in pieces of `size` rows, so that a large one need not be held as cells all at once."""
+    """Read as `read_table` does, in pieces of `size` rows, so that a large table is never held as cells at once."""
+    wanted = set(map(name_key, expect))
+
+    def is_column(cell: str) -> bool:
+        return name_key(cell) in wanted or (known is not None and known(cell.strip()))
+
     rows: Iterable[list[str]]
     separator = ""
     if sheets.is_workbook(data):
@@ -81,7 +81,10 @@ def read_pieces(
         }
         separator = max(found, key=lambda mark: found[mark][0])
         rows, start = sheets.text_rows(data, encoding, separator, name), found[separator][1]
-    return _build(rows, start, name, separator, size)
+    for table in _build(rows, start, name, separator, size):
+        for column in expect:
+            table.position(column)
+        yield table
 
 
 def _find_header(rows: Iterable[list[str]], is_column: Callable[[str], bool]) -> tuple[tuple[int, int, int], int]:

@@ -33,7 +33,7 @@ def cut(path, lines):
 @pytest.mark.parametrize("release", sorted(path.parent.name for path in RELEASES.glob("[0-9]*/export")))
 def test_a_whole_export_has_no_warning(release):
     data = load(RELEASES / release / "export")
-    assert (data.warnings, data.fieldwork.served) == ([], None if release == "0003" else True)
+    assert (data.warnings, data.fieldwork.served) == ([], None if release.startswith("0003") else True)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,19 @@ def test_any_lost_row_or_file_of_a_new_export_is_refused(lab):
             load(folder)
         (folder / name).write_bytes(whole)
     assert load(folder).warnings == []
+
+
+def test_trials_read_in_pieces_give_the_same_data_and_still_show_a_duplicate(older, monkeypatch):
+    whole = load(older)
+    monkeypatch.setattr("analysis.data.trials.PIECE_ROWS", 97)
+    pieces = load(older)
+    pd.testing.assert_frame_equal(pieces.participants, whole.participants)
+    assert repr(pieces.iats) == repr(whole.iats)
+    trials = pd.read_csv(older / "iat_trials.csv")
+    first = trials.query("block == 7").head(1)
+    pd.concat([trials, first]).to_csv(older / "iat_trials.csv", index=False)
+    with pytest.raises(TableError, match=f"row {len(trials) + 2}, .* duplicate of row {first.index[0] + 2}:"):
+        load(older)
 
 
 def test_missing_follow_up_trials_are_named(older):

@@ -1,6 +1,5 @@
 """All that is stored about one participant. The console, the quality flags and the export read this."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
@@ -70,10 +69,10 @@ class Record:
         """Return each answer with its page and its question, including both tries at a check."""
         if "given" not in self.memo:
             self.memo["given"] = [
-                (row, question, row.answers[question.id])
+                (row, study.questions[key], row.answers[key])
                 for row in self.answers
                 for key in self.step_of(study, row).asks
-                if (question := study.questions[key]).id in row.answers
+                if key in row.answers
             ]
         given: list[Given] = self.memo["given"]
         return given if wave is None else [entry for entry in given if entry[0].wave == wave]
@@ -90,22 +89,6 @@ class Record:
         if "failed checks" not in self.memo:
             self.memo["failed checks"] = sum(question.fails(answer) for _, question, answer in self.final(study))
         return int(self.memo["failed checks"])
-
-    def round_seconds(self, study: Study, upload: Upload) -> float | None:
-        """Return the time that an upload and the other pages of its round took, or None if the round may be open."""
-        if "round seconds" not in self.memo:
-            totals = self.memo["round seconds"] = defaultdict[object, float](float)
-            for row in self.answers:
-                if row.round:
-                    totals[self._round_of(study, row)] += row.seconds or 0
-        rest: float | None = self.memo["round seconds"].get(self._round_of(study, upload))
-        if rest is None and self.participant.waves_finished < upload.wave:
-            return None
-        return upload.seconds + (rest or 0)
-
-    def _round_of(self, study: Study, row: Answer | Upload) -> tuple[int, str | None, int]:
-        repeat = self.placed(study, row).repeat
-        return row.wave, repeat.id if repeat else None, row.round
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def public_tables(study: Study, tables: Iterable[Table[Any]], treatments: Mappin
     people = _new_ids("P", _values(known["participants"], "participant"))
     uploads = _new_ids("U", _values(known["uploads"], "upload_item"))
     # By STEP.QUESTION, as the tables name an answer.
-    asked = {f"{each.step.id}.{study.questions[key].id}": key for each in study.timelines for key in each.step.asks}
+    asked = {f"{each.step.id}.{key}": key for each in study.timelines for key in each.step.asks}
     treated = {name: treatments[key] for name, key in asked.items() if key in treatments}
     private = {name for name, key in asked.items() if not study.questions[key].is_public}
 

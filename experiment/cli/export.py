@@ -22,16 +22,17 @@ from iat.tables import listing
 @click.option("--public", is_flag=True, help="Write open data: new ids, and no text, uploads, clock times or codes.")
 @click.option("--coarsen", multiple=True, metavar="QUESTION", help="With --public: coarsen this question too.")
 @click.option("--omit", multiple=True, metavar="QUESTION", help="With --public: leave this question's answers empty.")
-def export(out: Path, public: bool, coarsen: tuple[str, ...], omit: tuple[str, ...]) -> None:
+@click.option("--exact", is_flag=True, help="With --public: do not coarsen the demographics that a primary test needs.")
+def export(out: Path, public: bool, coarsen: tuple[str, ...], omit: tuple[str, ...], exact: bool) -> None:
     """Write the tables, their codebook and the uploads, with pseudonyms and no recruiter ids."""
-    if (coarsen or omit) and not public:
-        raise click.UsageError("--coarsen and --omit need --public.")
+    if (coarsen or omit or exact) and not public:
+        raise click.UsageError("--coarsen, --omit and --exact need --public.")
     gc.set_threshold(200_000)  # rows are very many small objects, which the collector would search again and again
     with open_app(Settings.from_environment()).app_context():
         note_look(f"Exported the {'open ' * public}data")
         _give_way()
         try:
-            warnings = write_public(out, coarsen=coarsen, omit=omit) if public else _write_all(out)
+            warnings = write_public(out, coarsen=coarsen, omit=omit, exact=exact) if public else _write_all(out)
         except OSError as error:
             cause = f"{error.filename or out}: {error.strerror}" if error.strerror else error
             raise click.ClickException(f"The export was not finished. {cause}") from None

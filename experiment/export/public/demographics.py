@@ -53,8 +53,11 @@ class Demographics:
     alone: int = 0
 
 
-def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demographics:
-    """Decide how each demographic question is published. `coarsen` and `omit` name questions, and overrule that."""
+def treat(study: Study, coarsen: Collection[str], omit: Collection[str], *, exact: bool) -> Demographics:
+    """Decide how each demographic question is published. `coarsen` and `omit` name questions, and overrule that.
+
+    With `exact`, the others that a primary test needs stay as given.
+    """
     possible = _askable(study)
     if unknown := [*undefined(("--coarsen",), coarsen, possible), *undefined(("--omit",), omit, possible)]:
         raise SetupError("\n".join(map(str, unknown)))
@@ -66,7 +69,7 @@ def treat(study: Study, coarsen: Collection[str], omit: Collection[str]) -> Demo
     found = Demographics(altered=list(withheld), people=len(everyone))
     for key, question in questions.items():
         if key in needed:
-            (found.altered if key in named else found.exact).append(key)
+            (found.exact if exact and key not in named else found.altered).append(key)
         if key in omit:
             found.treatments[key] = Treatment("Left empty for everyone.", everyone)
         elif key in found.exact:
@@ -134,7 +137,7 @@ def _answers(study: Study, questions: Mapping[str, Question]) -> tuple[dict[str,
         everyone.add(record.participant.pseudonym)
         for page in record.answers:
             for key in questions.keys() & record.step_of(study, page).asks:
-                if (answer := page.answers.get(questions[key].id)) is not None:
+                if (answer := page.answers.get(key)) is not None:
                     given[key][record.participant.pseudonym].append(
                         tuple(answer) if isinstance(answer, list) else answer
                     )

@@ -10,7 +10,7 @@ from experiment.design.current import current_study
 from experiment.export import bundle
 from experiment.export.contents import Contents
 from experiment.export.folder import SUMMARY_FILE, File, replace_export
-from experiment.export.public.demographics import Demographics, needed_exactly, treat
+from experiment.export.public.demographics import Demographics, treat
 from experiment.export.public.readme import readme, warnings
 from experiment.export.public.tables import public_tables
 from experiment.export.sharing import Shared
@@ -25,12 +25,14 @@ _SUMMARY_KEYS = (
 )
 
 
-def write_public(folder: Path, *, coarsen: Collection[str] = (), omit: Collection[str] = ()) -> list[str]:
+def write_public(
+    folder: Path, *, coarsen: Collection[str] = (), omit: Collection[str] = (), exact: bool = False
+) -> list[str]:
     """Replace any earlier open data in the folder. Returns what the researcher should know before publishing."""
     with snapshot():
         if problem := why_not_yet():
             raise SetupError(problem)
-        found = treat(current_study(), coarsen, omit)
+        found = treat(current_study(), coarsen, omit, exact=exact)
         replace_export(folder, _files(found), keep=(), public=True)
     return list(warnings(found))
 
@@ -38,8 +40,7 @@ def write_public(folder: Path, *, coarsen: Collection[str] = (), omit: Collectio
 def public_zip_chunks(*, exact: bool = False) -> Iterator[bytes]:
     """The caller has asked `why_not_yet`. With `exact`, the demographics that a primary test needs stay as given."""
     with snapshot():
-        study = current_study()
-        yield from bundle.zipped(_files(treat(study, () if exact else needed_exactly(study), ())))
+        yield from bundle.zipped(_files(treat(current_study(), (), (), exact=exact)))
 
 
 def why_not_yet() -> str | None:

@@ -26,12 +26,12 @@ _OTHER_RESULTS = (
 def warnings(found: Demographics) -> Iterator[str]:
     """For the researcher, before they publish."""
     if found.exact:
-        yield (
-            f"The answers to {_names(found.exact)} are exact, since a primary test needs them. "
-            f"`--coarsen {found.exact[0]}` coarsens them anyway, and changes that result."
-        )
+        yield f"The answers to {_names(found.exact)} are exact, since a primary test needs them."
     if found.altered:
-        yield f"A primary test needs {_names(found.altered)}, so these data give another primary result than yours."
+        yield (
+            f"A primary test needs {_names(found.altered)}, so these data give another primary result than yours. "
+            "`--exact` keeps the demographics that it needs as given, unless you name them in `--coarsen` or `--omit`."
+        )
     if found.rare:
         yield f"{_rare(found)} `--omit QUESTION` leaves a question out."
 
@@ -67,7 +67,7 @@ def _primary(found: Demographics) -> str:
     if found.altered:
         return (
             f"**The primary results differ from the researchers' own**, which use the exact answers to "
-            f"{_names(found.altered)}. Those are not published."
+            f"{_names(found.altered)}. Those are coarsened or left out here."
         )
     exact = (
         f" For that reason the answers to {_names(found.exact)} are exact: an adjusted test and its standard error "

@@ -141,7 +141,7 @@ def rehearsed(tmp_path_factory):
             for command in (
                 ("simulate", "--study", write(folder), "--participants", people, "--dropout", 0.1, "--seed", 1),
                 ("export", "--out", folder / "export"),
-                ("export", "--public", "--out", folder / "open"),
+                ("export", "--public", "--exact", "--out", folder / "open"),
             ):
                 done = run(settings, *command)
                 assert done.exit_code == 0, done.output

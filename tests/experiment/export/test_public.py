@@ -149,14 +149,18 @@ def test_demographics_are_coarsened_in_every_table(survey):
     assert re.match("12 of the 12 participants .* and 2 of them share it with nobody", warnings[0])
 
 
-def test_a_covariate_of_the_primary_test_stays_exact_unless_the_researcher_says_otherwise(survey):
+def test_a_covariate_of_the_primary_test_is_coarsened_unless_the_researcher_says_otherwise(survey):
     lab = survey(covariates=["ask.age"])
     folder, warnings = publish(lab)
+    assert set(by_mood(folder, "ask.age")) == {"23.8", "44.7"}
+    assert "`--exact`" in warnings[0]
+    assert "The primary results differ" in (folder / "README.md").read_text()
+
+    assert "`age` are exact" in run(lab.settings, "export", "--public", "--exact", "--out", folder).stderr
     assert list(map(float, by_mood(folder, "ask.age"))) == AGES
-    assert "`age` are exact" in warnings[0]
     assert "`age` are exact" in (folder / "README.md").read_text()
 
-    done = run(lab.settings, "export", "--public", "--coarsen", "age", "--omit", "sex", "--out", folder)
+    done = run(lab.settings, "export", "--public", "--exact", "--coarsen", "age", "--omit", "sex", "--out", folder)
     assert "another primary result" in done.stderr
     assert (set(by_mood(folder, "ask.age")), set(by_mood(folder, "ask.sex"))) == ({"23.8", "44.7"}, {""})
     assert "The primary results differ" in (folder / "README.md").read_text()

@@ -90,6 +90,15 @@ def invite_administrator(lab: Lab) -> str:
         return _new_link(account, None)
 
 
+def end_all_access(lab: Lab) -> dict[str, str]:
+    """End every password, session and link. Returns the token of a new link for each administrator, by name."""
+    with Accounts.changing(lab.accounts) as accounts:
+        administrators = [each for each in accounts.people.values() if each.administrator and each.name]
+        for account in accounts.people.values():
+            account.password, account.link, account.sessions = None, None, {}
+        return {each.name: _new_link(each, None) for each in administrators}
+
+
 def invite(lab: Lab, by: Account, name: str) -> tuple[Account, str]:
     with Accounts.changing(lab.accounts) as accounts:
         account = Account(id=secrets.token_hex(8), name=accounts.free_name(name))

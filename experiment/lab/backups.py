@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from experiment.lab import drafts
-from experiment.lab.accounts import Accounts
+from experiment.lab.accounts import LINK_DAYS, end_all_access
 from experiment.lab.folders import NAME, Lab, StudyFolder
 from experiment.lab.launching import share_storage
 from experiment.lab.records import append_to_log
@@ -33,6 +33,11 @@ _DATA = "backup.zip"
 _PASSING = ("*.lock", "unfinished-*", "preview", "rehearsal", "rehearsal.json", "report.json", "backup.json")
 # A new volume has this, and so has any folder that macOS has shown.
 _NOT_THE_USERS = ("lost+found", ".DS_Store")
+_NEW_PASSWORDS = (
+    "No password is restored, since people may have left or changed theirs. Put the lab's address before one of these "
+    f"links, and give it to that person if they are still an administrator. It works once, for {LINK_DAYS} days. "
+    "They check the teams, and make links for the others on the People page."
+)
 
 
 @dataclass
@@ -103,9 +108,8 @@ def restore_lab(folder: Path, settings: Settings, path: Path, withdrawals_from: 
                 else:
                     outcome.lines.append(f"{name}: a draft.")
                 _unpack(archive, study.own, lab)
-            with Accounts.changing(lab.accounts) as accounts:
-                for account in accounts.people.values():  # either may have been ended since the backup
-                    account.sessions, account.link = {}, None
+            outcome.lines.append(_NEW_PASSWORDS)
+            outcome.lines += [f"  {name}: /invitation/{token}" for name, token in end_all_access(lab).items()]
             append_to_log(lab.log, "–", f"Restored a backup made at {made_at:%Y-%m-%d %H:%M} UTC")
             for name in (*live, LAB_FOLDER):
                 (lab.path / name).rename(folder / name)

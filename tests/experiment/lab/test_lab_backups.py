@@ -1,3 +1,4 @@
+import re
 import shutil
 import zipfile
 from dataclasses import replace
@@ -17,13 +18,12 @@ def command(whole, folder, *arguments):
     return run(replace(whole.lab.settings, data=folder.parent / "unused"), "lab", folder, *arguments)
 
 
-def restored(whole, folder):
+def restored(whole, folder, done):
     """The same people and studies, on the server of that folder."""
     whole.server.apps.drop_idle(0)
     whole.lab = Lab(folder, whole.lab.settings)
     whole.server = LabServer(whole.lab)
-    whole.ada = whole.member("Ada")
-    whole.ada.sign_in()
+    whole.ada = whole.member("Ada").accept(re.search(r"Ada: (/invitation/\S+)", done.output)[1])
 
 
 def files_of(study):
@@ -51,14 +51,17 @@ def test_a_lab_comes_back_whole_from_its_backup(whole, tmp_path):
     assert done.exit_code == 0, done.output
     whole.server.apps.drop_idle(0)
     shutil.rmtree(whole.lab.path)
-    restored(whole, tmp_path / "new")
+    restored(whole, tmp_path / "new", done)
 
     assert sorted(path.name for path in whole.lab.path.iterdir()) == [".lab", "grid", "live"]
     assert {each.name: files_of(each) for each in whole.lab.studies()} == before
     again = Member(whole.server, "Bo")
     again.client.cookies = bo.client.cookies
     assert (again.get("/").url.path, again.get(link).status_code) == ("/sign-in", 404)
-    again.sign_in()
+    again.sign_in()  # Bo may have been removed since the backup
+    assert again.get("/").url.path == "/sign-in"
+    whole.ada.post(f"/people/{again.id}/link")
+    again.accept(whole.ada.link)
     assert [again.get(f"/studies/{name}/team").status_code for name in ("live", "grid")] == [200, 403]
     assert all(each in whole.ada.get("/people").text for each in ("Invited Bo", "Restored a backup"))
     assert "changes that participants do not get yet" in whole.ada.get("/studies/live/launch").text
@@ -84,7 +87,7 @@ def test_whoever_has_withdrawn_since_the_backup_stays_out(whole, tmp_path, recor
     named = ["--withdrawals-from", whole.lab.path.rename(tmp_path / "moved")] * (record == "the folder, moved")
     done = command(whole, tmp_path / "new", "--restore", tmp_path / "monday.zip", *named)
     assert "Left out 1 who withdrew" in done.output
-    restored(whole, tmp_path / "new")
+    restored(whole, tmp_path / "new", done)
     with whole.inside("live"):
         assert [by_recruiter_id(name) is not None for name in ("ann", "bob")] == [False, True]
     whole.server.apps.drop_idle(0)
@@ -96,7 +99,7 @@ def test_a_study_that_cannot_be_opened_is_named_and_does_not_come_back_as_a_draf
     for folder, option in ((whole.lab.path, "--backup"), (tmp_path / "new", "--restore")):
         done = command(whole, folder, option, tmp_path / "lab.zip")
         assert (done.exit_code, "Data are missing from: lost" in done.output) == (1, True)
-    restored(whole, tmp_path / "new")
+    restored(whole, tmp_path / "new", done)
     assert whole.lab.study("lost").is_live
     assert drafts.source_of(whole.lab.study("lost")) == small_source()
 

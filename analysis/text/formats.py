@@ -91,6 +91,11 @@ class VectorFile:
                 if line.isspace():
                     continue
                 word, values = self._irregular_record(line, number)
+            if not line[-1:].isspace():
+                raise VectorError(
+                    f"{self.path}, line {number:,}: has no line break, so the file may be truncated inside its last "
+                    "number. Download or copy it again. If it is whole, add a line break at its end."
+                )
             count += 1
             yield word, values
         if self.promised is not None and count != self.promised:

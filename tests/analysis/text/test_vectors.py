@@ -65,7 +65,6 @@ def test_files_that_gensim_wrote_are_read(tmp_path, binary, header):
         lambda data: data.replace(b" ", b"\t"),
         lambda data: data.replace(b" ", b"  "),
         lambda data: b"\n" + data.replace(b"\n", b"\n\n"),
-        bytes.rstrip,
     ],
 )
 def test_text_files_may_be_saved_in_other_ways(read, form, resave):
@@ -117,6 +116,8 @@ def test_a_binary_file_cut_anywhere_is_called_truncated(read, form):
         (b"3 2\na 1 2\nb 3 4\n", "holds 2 words, but its header says 3. It is truncated"),
         (b"1 2\na 1 2\nb 3 4\n", "holds 2 words, but its header says 1"),
         (b"a 1 2\nb 3", "line 2.*truncated"),
+        (b"a 1 2\nb 3 4.2", "line 2.*truncated inside its last number"),
+        (b"2 2\na 1 2\nb 3 4.2", "line 3.*truncated inside its last number"),
         (b"2 3\na 1 2\nb 3 4\n", "line 2: the vector of 'a' has dimension 2, but the header says 3"),
         (b"a 1 2\nb 3 4 5\n", "line 2: the vector of 'b' has dimension 3, but the first line has 2"),
         (encode(PEOPLE).replace(b" 3\n", b" 2\n", 1), "dimension, 2, is wrong"),

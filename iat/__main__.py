@@ -14,7 +14,7 @@ from iat.formats import corrections
 from iat.formats.files import read_samples
 from iat.formats.options import Match, Options
 from iat.results import Results, score_sample
-from iat.tables import TableError
+from iat.tables import TableError, listing
 
 
 def _split_matches(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[Match]:
@@ -66,13 +66,20 @@ def main() -> None:
 )
 @click.option("--incompatible", metavar="BLOCKS", help="The incompatible blocks, in the same order.")
 @_matches("--reverse", help="People with this value in any row had the two pairings the other way round. Repeatable.")
+@click.option("--same-order", is_flag=True, help="Nobody was counterbalanced: each block had one pairing for everyone.")
 @_matches("--pairing", help="In place of --compatible and --incompatible: the value of compatible rows. Repeatable.")
 @click.option("--practice", metavar="BLOCKS", help="With --pairing, the practice blocks, as 3,6.")
 @click.option("--critical", metavar="BLOCKS", help="With --pairing, the critical blocks, as 4,7.")
 @click.option("--stimulus", metavar="COL", help="The column that orders the split halves.  [default: row order]")
 @_matches("--skip", help="Leave out these rows. Repeatable.")
+@click.option("--join-sittings", is_flag=True, help="Give one D to an id whose rows seem to be of several sittings.")
 def score(
-    files: tuple[Path, ...], algorithm: str | None, sd_before_penalty: bool, report: Path | None, **options: Any
+    files: tuple[Path, ...],
+    algorithm: str | None,
+    sd_before_penalty: bool,
+    join_sittings: bool,
+    report: Path | None,
+    **options: Any,
 ) -> None:
     """Print each person's D score as CSV, and a summary on standard error.
 
@@ -98,6 +105,12 @@ def score(
             "its block's mean plus 600 ms, or d3, d5 or d6. If corrections were timed after all, add --algorithm d1."
         )
     tasks = [score_sample(sample, algorithm or "d1", sd_before_penalty=sd_before_penalty) for sample in samples]
+    if not join_sittings and (ids := [each for task in tasks for each in task.with_several_sittings()]):
+        raise click.ClickException(
+            f"{files[0]}: these ids seem to cover more than one sitting: {listing(ids, 10)}. Leave out the later "
+            "sitting, or the id, with --skip COL=VALUE. To make one D of all of an id's rows, add --join-sittings."
+            + "".join(f"\nWarning: {warning}" for sample in samples for warning in sample.warnings)
+        )
     if report:
         _write_report(tasks, files, report)
     if isinstance(sys.stdout, io.TextIOWrapper):

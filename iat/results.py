@@ -60,6 +60,11 @@ class Results:
         scored = self.scored(group)
         return {pairing: scored[self.first_pairing[scored] == pairing] for pairing in PAIRINGS}
 
+    def with_several_sittings(self) -> list[str]:
+        """Return the ids that have far more trials than is usual in every block, or come back to a block."""
+        doubled = np.flatnonzero((self.scores.block_trials > 1.5 * np.tile(self.usual_lengths, 2)).all(axis=1))
+        return list(dict.fromkeys([*(self.sample.participants[person] for person in doubled), *self.sample.returning]))
+
     def warnings(self) -> list[str]:
         """The gravest first."""
         found = []
@@ -71,9 +76,7 @@ class Results:
                     f"{group.summary.scored:,} scored people had the {orders[0]} pairing first. "
                     + (self.sample.order_advice or "The effect of that order is part of every D.")
                 )
-        doubled = np.flatnonzero((self.scores.block_trials > 1.5 * np.tile(self.usual_lengths, 2)).all(axis=1))
-        if len(doubled):
-            names = listing((self.sample.participants[person] for person in doubled), 10)
+        if names := listing(self.with_several_sittings(), 10):
             found.append(f"these ids seem to cover more than one sitting, and each gets a single D: {names}")
         if self.rule.lead_in and set(self.usual_lengths) == {TASKS[self.sample.task].lengths[-1] - self.rule.lead_in}:
             found.append(

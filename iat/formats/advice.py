@@ -87,6 +87,11 @@ def on_order(table: Table, person: Integers, options: Options) -> str:
     )
 
 
+def names_pairings(options: Options) -> bool:
+    """Return whether the scored blocks are named for their pairing, so that their names cannot be positions."""
+    return all(_INCOMPATIBLE.search(name) for name in (options.incompatible or "").split(","))
+
+
 def _usable(table: Table) -> list[str]:
     uses = Counter(map(name_key, table.header))
     return [name for name in table.header if name and uses[name_key(name)] == 1]

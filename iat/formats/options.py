@@ -37,6 +37,7 @@ class Options:
     pairing: Sequence[Match] = ()
     reverse: Sequence[Match] = ()
     skip: Sequence[Match] = ()
+    same_order: bool = False
 
     def columns(self) -> list[str]:
         """The columns that are named. An outcome is listed with and without its =VALUE, since a name may hold one."""

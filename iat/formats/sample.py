@@ -80,6 +80,7 @@ class Sample:
     notes: list[str] = field(default_factory=list)  # how the file was understood
     warnings: list[str] = field(default_factory=list)
     order_advice: str = ""  # what to check if everyone seems to have had the same pairing first
+    returning: Collection[str] = ()  # the ids that come back to a block after another one
     variant: str = ""  # the name of a design that is scored as its task is
     times_corrections: bool = False  # whether errors are known to be timed until the correct key
     doubt: str = ""  # why they seem not to be

@@ -33,7 +33,7 @@ def read(table: Table, skipped: Flags, options: Options) -> Sample:
     unscored = (place < 0) & ~skipped
     rows, person = table.select(used), everyone[used]
     place = (place[used] + pairs * turned[person]) % (2 * pairs)
-    warnings += _returns_to_blocks(rows, options, person, place, people)
+    returning = _returning(rows, options, person, place, people, warnings)
 
     latency, error = answers.read(rows, options.latency, options.latency_unit, outcome, warnings)
     stimulus = columns.stimuli(rows, options.stimulus)
@@ -50,6 +50,7 @@ def read(table: Table, skipped: Flags, options: Options) -> Sample:
 
     first_pairing = columns.first_pairings(person, place < pairs, len(people))
     sample = Sample(LAYOUT, people, responses, first_pairing, options.task or "iat", warnings=warnings)
+    sample.returning = returning
     sample.times_corrections = bool(options.trial)
     sample.doubt = corrections.doubt_from_columns(rows)
     sample.flags[UNTRAINED] = columns.untrained(everyone, value_keys(table, options.block), unscored, len(people))
@@ -57,8 +58,14 @@ def read(table: Table, skipped: Flags, options: Options) -> Sample:
         sample.notes.append(f"Blocks that are not scored: {others}.")
     if options.reverse:
         sample.notes.append(f"--reverse swaps the pairings of {turned.sum():,} of the {len(people):,} people.")
-    if len(set(first_pairing) - {""}) == 1:
+    firsts = list(filter(None, first_pairing))
+    if len(set(firsts)) == 1 and not options.same_order:
         sample.order_advice = advice.on_order(table, everyone, options)
+        if len(firsts) > 1 and not (options.reverse or options.pairing or advice.names_pairings(options)):
+            raise TableError(
+                f"{table.name}: all {len(firsts):,} people seem to have had the {firsts[0]} pairing first. "
+                f"{sample.order_advice} If nobody was counterbalanced, add --same-order."
+            )
     return sample
 
 
@@ -76,10 +83,10 @@ def _file_names(table: Table) -> list[str]:
     return [stems[file] if uses[stems[file]] == 1 else file for file in files]
 
 
-def _returns_to_blocks(
-    rows: Table, options: Options, person: Integers, place: Integers, people: list[str]
+def _returning(
+    rows: Table, options: Options, person: Integers, place: Integers, people: list[str], warnings: list[str]
 ) -> list[str]:
-    """Warn of people who come back to a block after another one: their rows may be of two sittings or two people."""
+    """Return the ids that come back to a block after another one: their rows may be of two sittings or people."""
     order = np.argsort(person, kind="stable")
     cell = (person * (place.max(initial=0) + 1) + place)[order]
     starts = order[np.flatnonzero(np.diff(cell, prepend=-1))]
@@ -93,14 +100,11 @@ def _returns_to_blocks(
             f"{rows.name}: the blocks come more than once in {listing(returning, 10)}, so a file seems to hold several "
             f"people; also give --participant. The columns are {listing(rows.header)}"
         )
-    warnings = []
-    if returning:
-        warnings.append(f"these ids come back to a block after another, and each gets one D: {listing(returning, 10)}")
     if len(starts) > len(person) / 5 > len(runs):
         warnings.append(
             "the blocks' rows are mixed, but must be in the order shown for alpha and the order of pairings"
         )
-    return warnings
+    return returning
 
 
 def _other_way(outcome: answers.Outcome) -> str:

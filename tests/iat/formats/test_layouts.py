@@ -78,11 +78,13 @@ def test_a_file_without_its_header_is_told_so(layout, name):
     assert "no header" in refusal(case.path)
 
 
-def test_blocks_numbered_by_position_are_pointed_out(layout):
+def test_blocks_numbered_by_position_need_a_word_on_counterbalancing(layout):
     case = layout("counterbalanced")
-    summary = run(case.path, *case.without("--reverse")).stderr
+    summary = run(case.path, *case.without("--reverse"), "--same-order").stderr
     assert "nobody was counterbalanced: all 4 scored people had the compatible pairing first" in summary
-    assert "--reverse COL=VALUE. Columns that divide the people: order (1, 2)" in summary
+    assert "--reverse COL=VALUE. Columns that divide the people: order (1, 2)" in refusal(
+        case.path, *case.without("--reverse")
+    )
 
 
 def test_reverse_is_repeatable_and_matches_any_row(layout):
@@ -185,7 +187,7 @@ def test_a_pairing_matches_with_its_sides_swapped_and_a_third_one_is_pointed_out
         row[2] = ",".join(reversed(row[2].split(",")))
     assert d_scores(run(case.saved(), *case.options)) == case.d
     case.rows[1][2] = "Flowers+Good"
-    assert "Repeat --pairing" in run(case.saved(), *case.options).stderr
+    assert "Repeat --pairing" in refusal(case.saved(), *case.options)
     assert d_scores(run(case.path, *case.options, "--pairing", "keys=Flowers+Good")) == case.d
     assert "matches no row" in refusal(case.path, *case.without("--pairing"), "--pairing", "keys=Flowers")
 

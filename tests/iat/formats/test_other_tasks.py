@@ -39,7 +39,7 @@ def path(tmp_path):
 
 
 def test_a_table_of_a_brief_iat_with_one_pair_or_two(path):
-    options = [write(path, [HEADER, *rows("brief_iat")]), *COLUMNS, "--task", "brief_iat"]
+    options = [write(path, [HEADER, *rows("brief_iat")]), *COLUMNS, "--task", "brief_iat", "--same-order"]
     result = run(*options, "--compatible", "2,4", "--incompatible", "3,5")
     assert d_scores(result) == pytest.approx(list(map(brief_d, PEOPLE)))
     assert float(result.rows[0]["d_2"]) == pytest.approx(brief_d(PEOPLE[0], [1]))
@@ -50,7 +50,7 @@ def test_a_table_of_a_brief_iat_with_one_pair_or_two(path):
 
 def test_a_table_of_a_single_category_iat(path):
     silent = ["p0", 1, "", "", 2, 41, "compatible", 1, 1500, "none"]
-    options = [write(path, [HEADER, silent, *rows("single_iat")]), *COLUMNS, "--task", "single_iat"]
+    options = [write(path, [HEADER, silent, *rows("single_iat")]), *COLUMNS, "--task", "single_iat", "--same-order"]
     result = run(*options, "--compatible", "2", "--incompatible", "4", "--skip", "error=none")
     assert d_scores(result) == pytest.approx(list(map(single_d, PEOPLE)))
 

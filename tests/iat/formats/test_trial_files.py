@@ -10,7 +10,7 @@ from tests.iat.helpers import d_scores, person, plain_d, refusal, run, write
 PEOPLE = [person(seed) for seed in range(3)]
 D = [pytest.approx(plain_d(blocks)) for blocks in PEOPLE]
 COLUMNS = ["--participant", "subject", "--block", "block", "--latency", "rt"]
-BLOCKS = ["--compatible", "cp,cc", "--incompatible", "ip,ic"]
+BLOCKS = ["--compatible", "cp,cc", "--incompatible", "ip,ic", "--same-order"]
 OPTIONS = [*COLUMNS, *BLOCKS, "--correct", "ok", "--skip", "kind=instructions"]
 
 
@@ -133,11 +133,12 @@ def test_a_stray_cell_does_not_stop_a_recognised_layout(path, layout, column):
     assert f"row 3, column {column!r}" in result.stderr
 
 
-def test_two_sittings_under_one_id_are_pointed_out(path):
+def test_two_sittings_under_one_id_are_joined_only_on_request(path):
     rows = generic()
-    assert (
-        "more than one sitting, and each gets a single D: z\n" in run(write(path, rows + rows[1:126]), *OPTIONS).stderr
-    )
+    write(path, rows + rows[1:126])
+    assert "more than one sitting: z. " in refusal(path, *OPTIONS)
+    assert "more than one sitting, and each gets a single D: z\n" in run(path, *OPTIONS, "--join-sittings").stderr
+    assert d_scores(run(path, *OPTIONS, "--skip", "subject=z"))[-2:] == D[1:]
 
 
 def test_an_empty_or_negative_latency_costs_only_its_trial(path):

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from experiment.design.loading import bundled_path
 from experiment.storage.database import writing
 from experiment.storage.models import Participant
 from tests.browser.participant import TEXT, run

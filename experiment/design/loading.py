@@ -14,6 +14,7 @@ from experiment.common.drawings import prepare_picture
 from experiment.common.images import MAX_BYTES
 from experiment.common.recordings import copy_recording, format_of, prepare_captions
 from experiment.common.refusals import BadAnswer
+from experiment.design.analysis_checks import untestable_means
 from experiment.design.checks import check
 from experiment.design.media import media_of
 from experiment.design.stored import StudyWithKinds, load_resolved
@@ -79,6 +80,7 @@ def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
     pictures = read_all(media.pictures, "picture", lambda file: prepare_picture(picture_bytes(file)))
     captions = read_all(media.captions, "captions", prepare_captions)
     recordings = read_all(media.recordings, "recording", lambda file: copy_recording(file, format_of(file.name)))
+    mistakes += untestable_means(load_resolved(resolved))
     if mistakes:
         raise StudyError([*format_notes(parse_toml(source)), *mistakes])
     if recordings:

@@ -122,6 +122,8 @@ def telling_answers(study: Study) -> dict[Name, list[str]]:
             question = _question(study, name)
             if question and question.grid and constants:
                 found[name] += [f"{each:.10f}" for each in _around(question.grid, constants)]
+            elif question and name.statement and question.type_of(name.statement).sort == "number":
+                found[name] += [str(each + side) for each in constants for side in (-1, 0, 1)]
             elif not question or question.is_free_text or (question.categories and question.is_single):
                 found[name] += [each for each in constants if isinstance(each, str)]
             for sizes in _compared_with(tree, Call("length", (name,))):

@@ -96,6 +96,8 @@ def placeholders(study: Resolved) -> list[Mistake]:
 
 def _flatten(value: Any, path: Key = ()) -> Iterator[tuple[Key, object]]:
     if isinstance(value, dict):
+        if path[:1] + path[2:] == ("questions", "statements"):
+            yield path, list(value)  # their order, on which the stored shuffles and `position` depend
         for name, inner in value.items():
             yield from _flatten(inner, (*path, name))
     elif isinstance(value, list) and value and isinstance(value[0], dict):

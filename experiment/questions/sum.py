@@ -43,8 +43,9 @@ class ConstantSum(WithStatements):
     @property
     def _box(self) -> NumberBox:
         """One of its boxes, as a question."""
-        keys = {"id": self.id, "kind": "number", "prompt": self.prompt, "min": 0, "max": self.total, "step": self.step}
-        return NumberBox.model_construct(None, **keys)
+        return NumberBox.model_construct(
+            id=self.id, kind="number", prompt=self.prompt, min=0, max=self.total, step=self.step
+        )
 
     @property
     def has_clear_button(self) -> bool:

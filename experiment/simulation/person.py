@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from random import Random
 
+from experiment.common.refusals import BadAnswer
 from experiment.common.simulated import made_up
 from experiment.common.simulated.mind import Mind, PictureMaker
 from experiment.common.simulated.nudges import Nudge
@@ -21,6 +22,7 @@ _PRIVATE_LINK = re.compile(r"/resume/[\w-]+")
 # One in so many people gives an answer that a condition looks for, so that a rehearsal takes its rare branches too.
 _TELLING_EVERY = 5
 _MOST_TRIES = 500
+_TRIES_OF_A_TURN = 20
 
 
 class NoRoom(SimulationError):
@@ -105,16 +107,31 @@ class Person:
                     raise
         raise SimulationError(f"a simulated participant found no answers that the valid_if of {step.id} accepts")
 
-    def telling_answer(self, question: Question) -> Mapping[str, str]:
-        name = Name(self.page_name.step, question.id)
-        if not (typed := telling_answers(self.study).get(name)):
+    def telling_answer(self, question: Question, statement: str, filled: Mapping[str, str]) -> Mapping[str, str]:
+        if (wanted := self._wanted(Name(self.page_name.step, question.id, statement))) is None:
             return {}
-        if self._refusals:
-            return {question.field: self.rng.choice(typed)} if self.rng.random() < 0.5 else {}
+        language, changed = self.study.language, {question.field_of(statement): wanted}
+        if statement and not question.is_free_text:
+            # The other rows may have to make up for it.
+            now = question.value_of(question.read_partly(filled, language), statement)
+            return {} if now is None else question.nudged(filled, statement, Nudge(float(wanted) - float(now)))
+        try:
+            question.read({**filled, **changed}, language)
+        except BadAnswer:
+            return {}
+        return changed
+
+    def _wanted(self, name: Name) -> str | None:
+        """Now and then, return an answer that one of the study's conditions looks for."""
+        if not (typed := telling_answers(self.study).get(name)):
+            return None
         # People take turns, so that even a small rehearsal has each of these answers.
         number = int(re.sub(r"\D", "", self.name) or 0) + list(telling_answers(self.study)).index(name)
         place, others = divmod(number, _TELLING_EVERY)
-        return {} if others else {question.field: typed[place % len(typed)]}
+        # A turn outlasts the first refusals, which may be another question's.
+        if not others and self._refusals < _TRIES_OF_A_TURN:
+            return typed[place % len(typed)]
+        return self.rng.choice(typed) if self._refusals and self.rng.random() < 0.5 else None
 
     @property
     def shown(self) -> Mapping[str, str]:

@@ -108,7 +108,7 @@ class Actor(Protocol):
     def nudge(self, key: str) -> Nudge | None:
         """The effect to plant on the open step's measure with that key."""
 
-    def telling_answer(self, question: Question) -> Mapping[str, str]:
+    def telling_answer(self, question: Question, statement: str, filled: Mapping[str, str]) -> Mapping[str, str]:
         """Now and then, return the fields of an answer that one of the study's conditions looks for."""
 
     def think(self, typical_seconds: float) -> None: ...
@@ -303,9 +303,10 @@ class Kind(Generic[AStep]):
         for key in actor.study.unmask(actor.shown.get("questions", "")).split():
             actor.mind.turn_to(item)
             question = actor.study.questions[key]
-            filled = question.simulate(actor.mind, item, actor.nudge(key)) | dict(actor.telling_answer(question))
-            for statement in question.statement_ids:
-                if nudge := actor.nudge(f"{key}.{statement}"):
+            filled = question.simulate(actor.mind, item, actor.nudge(key))
+            for statement in question.statement_ids or [""]:
+                filled |= actor.telling_answer(question, statement, filled)
+                if statement and (nudge := actor.nudge(f"{key}.{statement}")):
                     filled |= question.nudged(filled, statement, nudge)
             fields |= {mask(name): value for name, value in filled.items()}
         actor.wait(float(actor.shown.get("min-seconds", 0)), in_full=True)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.participant import serious_violations
 from tests.experiment.questions.every_kind import QUESTIONS
+from tests.pictures import saved
 from tests.studies import write_timeline
 
 
@@ -27,7 +28,9 @@ def look_at(page, name):
 def test_every_kind_is_answered_and_lasts_through_a_reload(serve, tmp_path):
     when = "ask.order.a == 1 and chose(ask.meals.tea, 'Noon') and ask.budget.c == 0 and ask.view > 0"
     follows = {"kind": "note", "prompt": "Apples lead.", "when": when}
-    questions = QUESTIONS | {"follows": follows}
+    (tmp_path / "a.jpg").write_bytes(saved())
+    pictures = {"kind": "choice", "prompt": "Which?", "options": ["![A lake](a.jpg)", "![A hill](a.jpg) Hilly", "None"]}
+    questions = QUESTIONS | {"follows": follows, "row": pictures | {"layout": "row"}, "list": pictures}
     steps = {"ask": {"kind": "questions", "questions": list(questions)}}
     lab = serve(study=write_timeline(tmp_path, questions=questions, steps=steps))
     ann = lab.participant(has_touch=True)
@@ -53,6 +56,8 @@ def test_every_kind_is_answered_and_lasts_through_a_reload(serve, tmp_path):
         button.click()
     page.locator("[type=range]").last.press("End")
     radio("5 So-so").check()
+    for picture in page.get_by_alt_text("A lake").all():
+        picture.tap()
     for each in radio("Agree").all():
         each.check()
     page.get_by_label("Rent").fill("70")

@@ -12,6 +12,7 @@ from analysis.data.sources import load
 from analysis.report.document import write_report
 from experiment.common.simulated.mind import Mind
 from experiment.common.simulated.nudges import Nudge
+from experiment.design.changes import differences
 from experiment.design.loading import read_study
 from experiment.design.prose.method import method
 from experiment.export.public.files import write_public
@@ -158,6 +159,25 @@ def test_a_mistake_is_named_at_its_key(tmp_path, key, changes, message):
     with pytest.raises(StudyError) as refusal:
         read_study(study_with(tmp_path, QUESTIONS | {key: QUESTIONS[key] | changes}))
     assert f"questions.{key}.{message}" in str(refusal.value)
+
+
+def test_a_rehearsal_takes_a_branch_that_needs_one_rare_share(make_lab, tmp_path):
+    steps = {
+        "ask": {"kind": "questions", "questions": ["budget"]},
+        "rare": {"kind": "text", "text": "Just so.", "when": "ask.budget.b == 4321"},
+    }
+    questions = {"budget": QUESTIONS["budget"] | {"total": 10_000}}
+    lab = make_lab(study=write_timeline(tmp_path, questions=questions, steps=steps))
+    rehearse(lab.app, 30, seed=1)
+    assert "rare" in {row["step"] for row in lab.table("pages")}
+
+
+def test_another_order_of_the_statements_is_a_change_of_design(tmp_path):
+    turned = QUESTIONS["order"] | {"statements": dict(reversed(QUESTIONS["order"]["statements"].items()))}
+    old, new = (read_study(study_with(tmp_path, {"order": each})).resolved for each in (QUESTIONS["order"], turned))
+    assert [(each.key, each.is_design) for each in differences(old, new, {}, {})] == [
+        ("questions.order.statements", True)
+    ]
 
 
 def test_the_examples_in_the_docs_make_a_study(tmp_path):

@@ -22,6 +22,16 @@ QUESTIONS = {
     "agree": {"kind": "likert", "prompt": "Agree?", "options": ["No", "Yes"], "statements": {"x": "X", "y": "Y"}},
     "check": {"kind": "choice", "prompt": "Up?", "options": ["Up", "Down"], "expect": "Up", "on_fail": "retry"},
 }
+ROWS = {"statements": {"x": "X", "y": "Y", "z": "Z"}, "shuffle": True}
+MORE = {
+    "points": {"kind": "scale", "prompt": "How much?", "min": 1, "max": 7},
+    "lines": QUESTIONS["warm"] | ROWS,
+    "ranks": {"kind": "rank", "prompt": "Best first.", **ROWS},
+    "shares": {"kind": "sum", "prompt": "Share it.", "total": 10, **ROWS},
+    "boxes": {"kind": "text", "prompt": "Which?", "min_length": 30, **ROWS},
+    "aside": {"kind": "note", "prompt": "Words."},
+}
+NUMERIC = ("warm", "age", "points", "lines", "shares")
 
 
 class Design:
@@ -63,6 +73,7 @@ class Design:
             keys = {"order": rng.choice(["random", "counterbalanced"]), "steps": steps}
         elif kind == "questions":
             keys = {"questions": rng.sample(list(QUESTIONS), rng.randint(1, 4)), "shuffle": rng.random() < 0.5}
+            keys["questions"] += Random(len(self.steps)).sample(list(MORE), 2)
         elif kind == "show":
             keys = {"stimuli": "pool", "draw": [{"count": 1, "where": {"size": "big"}}, {"count": 2}], "pick": True}
             keys |= {"questions": ["yes"]} if rng.random() < 0.5 else {}
@@ -92,7 +103,7 @@ class Design:
             stimuli={"pool": {"file": "pool.csv"}},
             searches={f"{medium}s": {"engine": "E", "url": url, "medium": medium} for medium in ("text", "image")},
             steps=self.steps,
-            questions=QUESTIONS,
+            questions=QUESTIONS | MORE,
         )
 
     def expected(self, ids, wave, person, sent, yes, number=0):
@@ -150,7 +161,7 @@ def as_answers(pseudonym, sent):
         for field, value in fields.items():
             question, _, part = field.removeprefix("answer_").partition(".")
             if field.startswith("answer_"):
-                answer = f"{float(value):g}" if question in ("warm", "age") else value
+                answer = f"{float(value):g}" if question in NUMERIC else value
                 place = (wave, step, "" if number == "0" else number, str(1 + len(retry)))
                 yield pseudonym, *place, question, "" if part.isdigit() else part, answer
 

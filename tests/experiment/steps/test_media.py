@@ -16,6 +16,7 @@ from experiment.common.recordings import copy_recording, format_of, prepare_capt
 from experiment.design.cautions import cautions
 from experiment.design.loading import read_study
 from experiment.operations.installing import install
+from experiment.settings import Settings
 from experiment.simulation.rehearsal import rehearse
 from experiment.spec import StudyError
 from experiment.storage.site import installed
@@ -23,6 +24,7 @@ from experiment.storage.store import FileStore
 from tests.lab import read_csv
 from tests.pictures import saved
 from tests.recordings import SECRET, write_recording
+from tests.server import run
 from tests.studies import write_timeline
 
 SRT = f"\ufeff{SECRET}\r\n00:00:00,000 --> 00:00:01,000\r\nGrüße\r\n\r\nNOTE {SECRET}\r\n"
@@ -239,3 +241,15 @@ def test_only_a_wave_with_sound_has_the_check_and_simulated_people_pass_it(folde
     assert ann.page.step == "consent"
     ann.go_to("finished").wait(80).get("/follow-up", **ann.person.link(2))
     assert ann.page.step == "Sound_check-0-2"
+
+
+@pytest.mark.services
+def test_a_backup_has_the_recording_and_a_restore_gives_it_back(folder, make_lab):
+    write_recording(folder / "long.wav", 200, video=None, sound="pcm_s16le")
+    lab = make_lab(study=write_timeline(folder, **text("![A tone](long.wav)")))
+    restored = Settings(data=folder / "restored")
+    assert run(lab.settings, "backup", folder / "backup.zip").exit_code == 0
+    assert run(restored, "restore", folder / "backup.zip").exit_code == 0
+    stores = [FileStore(settings.uploads) for settings in (lab.settings, restored)]
+    first, second = (store.get(*store.keys("study")) for store in stores)
+    assert (first == second, len(first) > 6_400_000) == (True, True)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.data.analysis_plan import Contrast, Demographic, Measure, Outcome, Plan, Rounds
 from analysis.data.live import Study
+from analysis.data.wide import Variable
 from iat.reliability import Summary
 from iat.tables import Table
 
@@ -66,6 +67,7 @@ class Dataset:
     iats: Mapping[str, Summary] = field(default_factory=dict)
     answers: pd.DataFrame | None = None
     labels: pd.DataFrame | None = None
+    wide: Sequence[Variable] = ()  # the answers' columns of wide.csv, which an older export lacks
     notes: Sequence[str] = field(default_factory=list)
     warnings: Sequence[str] = field(default_factory=list)
     study: Study | None = None  # an export's, from which `plan` follows

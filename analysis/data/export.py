@@ -14,6 +14,7 @@ from analysis.data.analysis_plan import Plan
 from analysis.data.dataset import Dataset, Fieldwork, Flags
 from analysis.data.files import FILES, REQUIRED, SUMMARY, study_in
 from analysis.data.live import Study, export_1, without_ids
+from analysis.data.wide import read_wide
 from analysis.page import apa
 from iat.tables import Table, TableError, read_text
 from iat.tables.reading import read_pieces
@@ -107,6 +108,9 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
     if "labels.csv" in (*files, *summary.files):
         labels = _labels(table("labels.csv", "job", "item", "label", "valid"), plan)
     gaps += checks.missing_labels(uploads, labels, plan)
+    wide = []
+    if "wide.csv" in files:
+        wide = list(read_wide(written("wide.csv", "participant"), study, people.index.sort_values()))
     if any(hashes[name] != summary.sha256.get(name) for name in hashes if name.endswith(".csv")):
         checks.refuse(gaps)
     # The tables are as they were exported, so a new export would be no better.
@@ -132,6 +136,7 @@ def read_export(files: Mapping[str, bytes], source: str, instead: Path | None = 
         answers=answers,
         converted=converted,
         labels=labels,
+        wide=wide,
         warnings=warnings,
         study=study,
         documents={name: files[name] for name in files if not name.endswith(".csv")},

@@ -20,6 +20,7 @@ READ = (
     "rounds.csv",
     "uploads.csv",
     "answers.csv",
+    "wide.csv",
     "iat_trials.csv",
     "labels.csv",
 )

@@ -30,6 +30,7 @@ from experiment.design.paper_layout import paper_layout, why_no_paper_layout
 from experiment.design.prose.method import Method, method
 from experiment.design.prose.references import references
 from experiment.design.stored import load_resolved
+from experiment.design.wide import WideColumn, wide_columns
 from experiment.settings import SetupError
 from experiment.spec import Study, StudyError
 from experiment.spec.timeline import Placed
@@ -41,7 +42,8 @@ from iat.tables import TableError
 
 # For analysis.report.manuscript, which writes in the same words and formats as the preregistration.
 __all__ = ["Method", "as_markdown", "as_word", "capital", "listed", "manuscript", "references"]
-__all__ += ["Study", "export_1", "resolved_as_released", "without_ids"]  # for the reader of exports
+# For the reader of exports.
+__all__ += ["Study", "WideColumn", "export_1", "resolved_as_released", "wide_columns", "without_ids"]
 
 _Measures = dict[tuple[str, int], Measure]  # by name and wave
 

@@ -29,6 +29,7 @@ from experiment.export.plan_in_force import plan_in_force
 from experiment.export.sharing import Shared
 from experiment.export.together import csv_files
 from experiment.export.uploads import picture_name, uploads
+from experiment.export.wide import wide
 from experiment.participants.quality import AUTOMATION, FLAGS
 from experiment.spec import Study
 from experiment.steps.kinds import KINDS
@@ -47,11 +48,12 @@ _MISSING = (
 
 
 def tables(study: Study) -> list[Table[Any]]:
-    coded = CodedUploads(study)
+    coded, people = CodedUploads(study), participants(study)
     general: list[Table[Any]] = [
-        participants(study),
+        people,
         uploads(study, coded),
         answers(study),
+        wide(study, people),
         measures(study, coded),
         rounds(study, coded),
         pages(study),

@@ -1,30 +1,19 @@
-"""analysis.csv and analysis.sav: a row for each participant, with every measure and whether they were analysed."""
+"""analysis.csv and analysis.sav: a row for each participant, with their measures and answers."""
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 import pyreadstat
 
 from analysis.data.dataset import Dataset
+from analysis.data.wide import Variable
 from analysis.page import write_csv
 
 # SPSS's limits, in bytes.
-_NAME, _VARIABLE_LABEL, _VALUE_LABEL = 64, 255, 120
+_NAME, _VARIABLE_LABEL, _VALUE_LABEL, _TEXT = 64, 255, 120, 32_000
 _NO_YES: Mapping[float, str] = {0: "No", 1: "Yes"}
-
-
-@dataclass(frozen=True)
-class Variable:
-    """`categories` has the label of each text that it can take, in order, and `numbers` those of its numbers."""
-
-    name: str
-    label: str
-    values: pd.Series
-    categories: Mapping[str, str] | None = None
-    numbers: Mapping[float, str] = field(default_factory=dict)
 
 
 def write_table(data: Dataset, path: Path) -> None:
@@ -45,7 +34,7 @@ def write_sav(data: Dataset, path: Path) -> None:
         if named:
             labels[name] = {float(number): _cut(label, _VALUE_LABEL) for number, label in named.items()}
         numeric = pd.api.types.is_numeric_dtype(columns[name])
-        columns[name] = columns[name].astype(float) if numeric else columns[name].astype(object)
+        columns[name] = columns[name].astype(float) if numeric else columns[name].fillna("").map(_fitted).astype(object)
         levels[name] = "scale" if numeric and each.categories is None and named is not _NO_YES else "nominal"
     pyreadstat.write_sav(
         pd.DataFrame(columns),
@@ -54,6 +43,7 @@ def write_sav(data: Dataset, path: Path) -> None:
         column_labels={name: _cut(each.label, _VARIABLE_LABEL) for name, each in variables.items()},
         variable_value_labels=labels,
         variable_measure=levels,
+        row_compress=True,
     )
 
 
@@ -81,6 +71,7 @@ def _variables(data: Dataset) -> Iterator[Variable]:
         yield Variable("flags", "Their quality flags, separated by spaces", people["flags"])
     for outcome in plan.outcomes:
         yield Variable(f"outcome_{outcome.id}", f"Outcome: {outcome.label}", people[outcome.column])
+    measured = set()
     for measure in (each for each in plan.measures if not (each.options and each.rounds)):
         wave = f".wave{measure.wave}" * (measure.wave > 1)
         label = (
@@ -88,10 +79,16 @@ def _variables(data: Dataset) -> Iterator[Variable]:
         )
         options = {option: option for option in measure.options} or None
         numbers = {} if measure.rounds else {value: option for option, value in measure.values.items()}
+        measured.add(measure.name + wave)
         yield Variable(measure.name + wave, label, people[measure.column], options, numbers)
+    yield from (each for each in data.wide if each.name not in measured)
     simulated = pd.Series(int(data.simulated), people.index)
     yield Variable("simulated", "Whether the data come from a rehearsal", simulated, numbers=_NO_YES)
 
 
 def _cut(text: str, most: int) -> str:
-    return " ".join(text.split()).encode()[:most].decode(errors="ignore")
+    return _fitted(" ".join(text.split()), most)
+
+
+def _fitted(text: str, most: int = _TEXT) -> str:
+    return text.encode()[:most].decode(errors="ignore")

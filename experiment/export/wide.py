@@ -1,0 +1,71 @@
+"""wide.csv."""
+
+from typing import Any
+
+from experiment.design.wide import ItemColumn, WideColumn, wide_columns
+from experiment.spec import Study
+from experiment.spec.question import Value
+from experiment.steps.records import PerRecord, Record
+from experiment.storage.tidy import Column, Public, Table, simulated_column
+
+# Of participants.csv.
+_ABOUT = ("participant", "condition", "excluded", "consented_at", "finished_at", "duration_seconds", "failed_checks")
+_MEANING = (
+    "A row for each participant, and a column for each answer: STEP.QUESTION, then any statement, the place of an "
+    "option in the study file, the round and a later wave. A cell is empty if the question was not asked or was "
+    "declined, or if the option has no number; answers.csv tells those apart. Of two tries at a check, it has the "
+    "second. Nothing is reversed."
+)
+
+
+def wide(study: Study, people: Table[Record]) -> Table[Record]:
+    def is_wanted(name: str) -> bool:
+        is_status = name.endswith("status") and name != "recruiter_status"
+        is_bonus = name == "bonus" and bool(study.recruitment.bonus)
+        return name in _ABOUT or is_status or is_bonus or name.startswith(("factor_", "value_"))
+
+    answers = (
+        _item(study, each) if isinstance(each, ItemColumn) else _answer(study, each) for each in wide_columns(study)
+    )
+    columns = [*(each for each in people.columns if is_wanted(each.name)), *answers, simulated_column()]
+    return Table("wide", _MEANING, ("participant",), columns, PerRecord(lambda record: [record]), public=True)
+
+
+def _answer(study: Study, column: WideColumn) -> Column[Record]:
+    question = column.question
+    place = column.wave, column.step, column.round, question.id
+
+    def value(record: Record) -> Any:
+        answer = _answers(study, record).get(place)
+        parts = question.given(answer, column.statement) if answer is not None else []
+        return column.read(parts) if parts else None
+
+    return Column(
+        column.name,
+        "number" if column.is_number else "string",
+        column.meaning,
+        value,
+        public=column.is_public,
+        answers=f"{column.step}.{question.id}",
+    )
+
+
+def _item(study: Study, column: ItemColumn) -> Column[Record]:
+    place = column.wave, column.repeat, column.round
+    return Public(column.name, "string", column.meaning, lambda record: _items(study, record).get(place))
+
+
+def _answers(study: Study, record: Record) -> dict[object, Value]:
+    if _answers not in record.memo:
+        given = record.final(study)
+        record.memo[_answers] = {(row.wave, row.step, row.round, each.id): answer for row, each, answer in given}
+    answers: dict[object, Value] = record.memo[_answers]
+    return answers
+
+
+def _items(study: Study, record: Record) -> dict[object, str | None]:
+    if _items not in record.memo:
+        pages = ((row, record.placed(study, row).repeat) for row in record.answers if row.round)
+        record.memo[_items] = {(row.wave, repeat.id, row.round): row.item for row, repeat in pages if repeat}
+    items: dict[object, str | None] = record.memo[_items]
+    return items

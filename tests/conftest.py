@@ -70,6 +70,8 @@ SERVICE_PLACES = (
     "experiment/recruiters/test_prolific",
     "experiment/steps/test_shuffles.py",
     "experiment/steps/test_sorting.py",
+    "experiment/recruiters/test_bonuses.py",
+    "experiment/steps/test_logic.py",
     "experiment/storage/",
     "experiment/upgrade/",
     "experiment/web/test_console",

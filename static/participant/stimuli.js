@@ -11,7 +11,7 @@ export async function setUpViewing({ form, signal, submit }) {
   await showPictures(form);
   const limit = form.querySelector("[data-max-seconds]");
   if (limit instanceof HTMLElement) {
-    countDown(limit, Number(limit.dataset.maxSeconds), signal).then(() => signal.aborted || submit());
+    countDown(limit, Number(limit.dataset.maxSeconds), signal).then(() => (signal.aborted ? undefined : submit()));
   }
   const note = form.querySelector("[data-min-seconds]");
   if (note instanceof HTMLElement) await countDown(note, Number(note.dataset.minSeconds), signal);

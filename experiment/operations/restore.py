@@ -174,7 +174,7 @@ def _unpack(archive: ZipFile, path: Path, scratch: Path) -> None:
 def _put_files(archive: ZipFile, path: Path, keys: list[str], settings: Settings) -> None:
     for key in keys:
         # Unpacked to the disk, since a video may not fit into memory, and damage shows only at a file's end.
-        with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=settings.data) as unpacked:
+        with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(settings.data)) as unpacked:
             with _reading(path), archive.open(FILES + key) as member:
                 shutil.copyfileobj(member, unpacked)
             unpacked.seek(0)

@@ -132,6 +132,6 @@ _ARITHMETIC: dict[str, Callable[..., float | None]] = {
     "length": lambda text: len(text.strip()),
 }
 CHANCE: dict[str, Callable[..., Value]] = {
-    "random_integer": lambda rng, *ends: float(rng.randint(round(min(ends)), round(max(ends)))),
+    "random_integer": lambda rng, one, other: float(rng.randint(*sorted([round(one), round(other)]))),
     "random_choice": lambda rng, among: rng.choice(among),
 }

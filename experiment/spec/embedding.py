@@ -36,6 +36,8 @@ def embedded(found: re.Match[str]) -> Embedded:
 def _embedding(state: StateInline, silent: bool) -> bool:
     if not (found := EMBEDDED.match(state.src, state.pos, state.posMax)):
         return False
+    if "embed" in state.env and not state.env["embed"](embedded(found)):
+        return False  # the study was stored without that file, and shows a link
     if not silent:
         token = state.push("embedded", "", 0)
         token.content, token.meta = found[0], {"embedded": embedded(found)}

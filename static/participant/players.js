@@ -1,5 +1,6 @@
 // Runs a page's audio and video: one plays at a time, and each stimulus reports how much of it was played.
 
+import { part } from "../common/dom.js";
 import { saveDraft } from "./drafts.js";
 
 // How much of a recording may be missing from one that counts as played through.
@@ -14,6 +15,7 @@ export function setUpPlayers(signal) {
     player.addEventListener("play", () => players.forEach((other) => other === player || other.pause()));
     player.addEventListener("error", () => offerReload(player));
     if (player.error) offerReload(player);
+    if (player.nextElementSibling?.matches(".captions")) writeCaptions(player, player.nextElementSibling);
     const field = player.closest(".stimulus")?.querySelector("[name^=played_]");
     if (field instanceof HTMLInputElement) report(player, field, signal);
     // A player that came in another document has not begun to load, and a removed one would keep its connection.
@@ -25,9 +27,22 @@ export function setUpPlayers(signal) {
   }
 }
 
+/**
+ * @param {HTMLMediaElement} player
+ * @param {Element} place
+ */
+function writeCaptions(player, place) {
+  const { track } = part(player, "track", HTMLTrackElement);
+  track.mode = "hidden";
+  track.addEventListener("cuechange", () => {
+    const cues = /** @type {VTTCue[]} */ (Array.from(track.activeCues ?? []));
+    place.textContent = cues.map((cue) => cue.getCueAsHTML().textContent).join("\n");
+  });
+}
+
 /** @param {HTMLMediaElement} player */
 function offerReload(player) {
-  if (player.nextElementSibling?.matches(".note")) return;
+  if (player.nextElementSibling?.matches(".caution")) return;
   const note = Object.assign(document.createElement("span"), { className: "note caution beside", role: "alert" });
   const label = document.querySelector("#status")?.getAttribute("data-try-again");
   const button = Object.assign(document.createElement("button"), { type: "button", textContent: label });

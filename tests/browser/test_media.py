@@ -8,7 +8,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.studies import write_example
+from tests.recordings import write_recording
+from tests.studies import write_example, write_timeline
 
 
 def tones_in(file):
@@ -44,3 +45,20 @@ def test_a_clip_must_be_played_through_and_is_exported(serve, tmp_path):
     (row,) = lab.table("shown")
     assert (float(row["played_seconds"]), row["speed"]) == (pytest.approx(3, abs=0.2), row["condition"])
     assert row["stalls"].isdigit()
+
+
+def test_audio_shows_its_captions_and_loads_again_after_a_failure(serve, tmp_path):
+    write_recording(tmp_path / "talk.mp3", 20, video=None, sound="mp3")
+    (tmp_path / "talk.vtt").write_text("WEBVTT\n\n00:00.000 --> 00:20.000\n<v Ann>Fish &amp; chips\n")
+    steps = {"listen": {"kind": "text", "text": '![A talk](talk.mp3 "talk.vtt")'}}
+    ann = serve(study=write_timeline(tmp_path, steps=steps)).participant().arrive()
+    page = ann.page
+    page.route("**/*.mp3", lambda route: route.abort())
+    page.get_by_text("I will read the captions").click()
+    ann.leave("Sound_check")
+    ann.go_to("listen")
+    expect(page.get_by_text("could not be loaded")).to_be_visible()
+    page.unroute("**/*.mp3")
+    page.get_by_role("button", name="Try again").click()
+    page.locator("audio").evaluate("audio => audio.play()")
+    expect(page.locator(".captions")).to_have_text("Fish & chips")

@@ -1,6 +1,7 @@
 """Each recipe in docs/cookbook.md passes `check`, runs, and exports the columns that its text names."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,8 +20,8 @@ def block(language, text):
     return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
 
 
-def test_there_are_nine():
-    assert len(RECIPES) == 9
+def test_there_are_twelve():
+    assert len(RECIPES) == 12
 
 
 @pytest.mark.slow
@@ -31,7 +32,8 @@ def test_a_recipe_runs_and_gives_what_it_promises(recipe, tmp_path, make_lab):
     frame = block("toml", FRAME).replace("[recruitment]\n", f"[recruitment]\n{terms}")
     path.write_text(frame.replace("# The recipe goes here.", steps), encoding="utf-8")
     if table := block("csv", recipe):
-        (tmp_path / "faces.csv").write_text(table)
+        (tmp_path / re.search(r'file = "(\w+\.csv)"', steps)[1]).write_text(table)
+        shutil.copytree(bundled_path("video").parent / "clips", tmp_path / "clips")
         (tmp_path / "pictures").mkdir()
         for name in re.findall(r"pictures/\w+\.jpg", table):
             (tmp_path / name).write_bytes(saved())

@@ -19,6 +19,7 @@ from experiment.operations.installing import install
 from experiment.settings import Settings
 from experiment.simulation.rehearsal import rehearse
 from experiment.spec import StudyError
+from experiment.spec.markup import fill_markdown
 from experiment.storage.site import installed
 from experiment.storage.store import FileStore
 from tests.lab import read_csv
@@ -28,6 +29,7 @@ from tests.server import run
 from tests.studies import write_timeline
 
 SRT = f"\ufeff{SECRET}\r\n00:00:00,000 --> 00:00:01,000\r\nGrüße\r\n\r\nNOTE {SECRET}\r\n"
+DROPDOWN = {"kind": "choice", "prompt": "Which?", "options": ["![a](a.png)", "b"], "layout": "dropdown"}
 WATCH = {"stimuli": {"clips": {"file": "clips.csv"}}}
 
 
@@ -121,6 +123,7 @@ def test_check_names_each_file_that_a_browser_cannot_play(folder):
         (text("![a](https://example.org/a.png)"), r"steps.page.text.*address outside the study"),
         (text("Hi") | {"accent": "#ffcc00"}, r"accent.*too light.*#\w{6} is the same colour"),
         (text("Hi") | {"accent": "red; }"}, r"accent.*six digits"),
+        (text("Hi") | {"questions": {"q": DROPDOWN}}, r"questions.q.options.*dropdown cannot show"),
         (text("Hi") | {"logo": "none.png"}, r"logo.*none.png"),
         (text("Hi") | {"recordings": {}}, r"recordings.*no such key"),
     ],
@@ -133,6 +136,11 @@ def test_check_names_a_mistake_at_its_key(tmp_path, keys, message):
 def test_what_only_looks_like_html_or_a_picture_is_text(tmp_path):
     words = "Type <your name>, `<b>`, \\<i> or `![a](b.png)`, if a <b and c> d."
     assert not read_study(write_timeline(tmp_path, **text(words))).pictures
+
+
+def test_a_study_that_was_stored_without_a_picture_still_links_to_it():
+    html = fill_markdown("![a](https://example.org/a.png)", {}, lambda _: None)
+    assert html == '<p>!<a href="https://example.org/a.png">a</a></p>\n'
 
 
 def test_a_column_named_video_is_still_an_attribute_beside_texts(folder):

@@ -1,12 +1,14 @@
 """Study files for tests: the paper's study cut short, the other bundled examples, and small timelines."""
 
+import csv
 import shutil
 import tomllib
 from pathlib import Path
 
 import tomli_w
 
-from experiment.design.loading import bundled_path
+from experiment.design.loading import bundled_path, read_untranslated
+from experiment.design.translations import COLUMNS, update_table
 
 FORMAT_1 = Path(__file__).parent / "files" / "format1"
 IAT = {"kind": "iat"} | {
@@ -107,6 +109,16 @@ def write_timeline(folder, **keys):
     path = folder / "study.toml"
     path.write_text(timeline_source(**keys), encoding="utf-8")
     return path
+
+
+def translate(path, language, words):
+    """Fill in a new table LANGUAGE.csv with these `words` by their source, and any other text with “~ ” before it."""
+    table = path.parent / f"{language}.csv"
+    table.unlink(missing_ok=True)
+    lines = update_table(read_untranslated(path), path.parent, language)
+    with table.open("w", encoding="utf-8", newline="") as file:
+        rows = [(line.key, line.source, words.get(line.source, f"~ {line.source}")) for line in lines]
+        csv.writer(file).writerows([COLUMNS, *rows])
 
 
 def factor(name, *levels):

@@ -39,6 +39,7 @@ def main() -> None:
 
 for command in (study_file.init, study_file.check, serve.serve, simulate.simulate, export.export, prolific.prolific):
     main.add_command(command)
+main.add_command(study_file.translations)
 main.add_command(study_file.upgrade)
 main.add_command(backups.backup)
 main.add_command(backups.restore)

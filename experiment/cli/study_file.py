@@ -1,4 +1,4 @@
-"""`biaslab init`, `biaslab check` and `biaslab upgrade`."""
+"""`biaslab init`, `biaslab check`, `biaslab translations` and `biaslab upgrade`."""
 
 import os
 from collections.abc import Sequence
@@ -9,8 +9,9 @@ import click
 from experiment.design.cautions import cautions
 from experiment.design.changes import placeholders
 from experiment.design.examples import EXAMPLES, STUDY_FILE, files_of
-from experiment.design.loading import DEFAULT_STUDY, parse_toml, read_source
+from experiment.design.loading import DEFAULT_STUDY, parse_toml, read_source, read_untranslated
 from experiment.design.outline import outlines
+from experiment.design.translations import update_table
 from experiment.operations.checking import check_study
 from experiment.settings import SetupError
 from experiment.upgrade.rewriting import rewrite
@@ -27,7 +28,7 @@ from experiment.upgrade.study import format_notes
     help="The bundled study to start from.",
 )
 def init(folder: Path, example: str) -> None:
-    """Copy a bundled study into FOLDER, with its tables, its pictures and every text, for you to make your own."""
+    """Copy a bundled study into FOLDER, with its tables and its pictures, for you to make your own."""
     files = {folder / name: data for name, data in files_of(example).items()}
     for path in files:
         in_the_way = (parent for parent in path.parents if os.path.lexists(parent) and not parent.is_dir())
@@ -55,6 +56,22 @@ def check(file: Path) -> None:
     for heading, lines in sections:
         if lines:
             click.echo("\n" + "\n  ".join([heading, *map(str, lines)]), out)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--language", required=True, help="One of the study's `languages`, such as de.")
+def translations(file: Path, language: str) -> None:
+    """Write a language's table of translations, or bring it up to date. No translation in it is lost."""
+    study = read_untranslated(file)
+    if not (name := (study.languages or {}).get(language)):
+        line = f'languages = {{ {language} = "{language}.csv" }}'
+        raise SetupError(f"{file} does not have that language. Name its table below the title, as: {line}")
+    try:
+        empty = update_table(study, file.parent, language)
+    except ValueError as error:
+        raise SetupError(f"{error}. Nothing was written.") from None
+    click.echo(f"{file.parent / name} is up to date. Rows to translate: {len(empty):,}.")
 
 
 @click.command()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from experiment.design import media
 from experiment.design.measures import measures_of
+from experiment.design.translations import english_texts
 from experiment.spec.expressions.tree import as_tree, names_in
 from experiment.spec.mistakes import Key, Mistake
 from experiment.spec.step import Order, Repeat
@@ -15,7 +16,8 @@ from experiment.steps.kinds import KINDS, kind_of
 
 def cautions(study: Study) -> list[Mistake]:
     of_kinds = (caution for kind in KINDS.values() for caution in kind.cautions(study))
-    return list(dict.fromkeys([*_late_measures(study), *_unasked_questions(study), *of_kinds, *media.cautions(study)]))
+    of_texts = [*media.cautions(study), *english_texts(study)]
+    return list(dict.fromkeys([*_late_measures(study), *_unasked_questions(study), *of_kinds, *of_texts]))
 
 
 def _late_measures(study: Study) -> Iterator[Mistake]:

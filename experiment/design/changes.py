@@ -38,6 +38,11 @@ class Change:
 
     @property
     def is_design(self) -> bool:
+        if self.path[0] == "languages":  # people who began in a language need it until they finish
+            return self.new is None
+        if self.path[0] == "translations":  # it may be reworded if its source may
+            is_reworded = self.path[2] == "rows" and self.path[-1] == "translation" and None not in (self.old, self.new)
+            return is_reworded and not _NOT_DESIGN.fullmatch(str(self.path[3]))
         return not (self.adds_coding or _NOT_DESIGN.fullmatch(self.key))
 
     def __str__(self) -> str:

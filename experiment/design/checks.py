@@ -12,6 +12,7 @@ from experiment.design.coding_checks import job_mistakes
 from experiment.design.measures import measures_in
 from experiment.design.names import Place
 from experiment.design.reach import Reach
+from experiment.design.translations import language_mistakes
 from experiment.spec import Study, limits
 from experiment.spec.mistakes import Key, Mistake, refuse, repeated, undefined, under
 from experiment.spec.step import Repeat, Step
@@ -51,6 +52,7 @@ def _sizes(study: Study) -> Iterator[Mistake]:
 
 
 def _names(study: Study) -> Iterator[Mistake]:
+    yield from language_mistakes(study)
     yield from repeated(("factors",), [factor.id for factor in study.factors])
     values: list[str] = []
     for number, factor in enumerate(study.factors):

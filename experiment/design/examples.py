@@ -5,7 +5,6 @@ from pathlib import Path
 
 from experiment.design.loading import bundled_path
 from experiment.design.schema import json_schema
-from experiment.spec.wording import DEFAULTS_FILE
 
 STUDY_FILE = "study.toml"
 SCHEMA_FILE = "study.schema.json"
@@ -17,16 +16,17 @@ EXAMPLES = {
     "age": "Uploading a picture of a job and guessing an age, with coders who label the pictures.",
     "grid": "Grids of pictures that you supply, in a factorial design, with guesses before and after.",
     "battery": "Sorting tasks and a questionnaire in three waves, with no manipulation.",
+    "vignette": "A job application that differs in two ways (2 × 2), in English and Arabic.",
     "video": "A clip with sound and captions that differs by condition, and must be played to its end.",
     "game": "A dictator game in two frames, with a comprehension check and a bonus.",
 }
 
 
 def files_of(example: str) -> dict[Path, bytes]:
-    """Return the files that `biaslab init` writes for an example, with every text written out."""
+    """Return the files that `biaslab init` writes for an example."""
     source = bundled_path(example)
-    # Taplo's directive links the schema. A bundled study ends with its [text] table, which the default texts continue.
-    study = b"\n".join([f"#:schema ./{SCHEMA_FILE}".encode(), source.read_bytes(), DEFAULTS_FILE.read_bytes()])
+    # Taplo's directive links the schema.
+    study = b"\n".join([f"#:schema ./{SCHEMA_FILE}".encode(), source.read_bytes()])
     schema = json.dumps(json_schema(), indent=2) + "\n"
     others = (path for path in sorted(source.parent.rglob("*")) if path.is_file() and path != source)
     return {

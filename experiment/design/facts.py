@@ -31,6 +31,7 @@ _SAVED = (
 
 
 def turn_at(study: Study, participant: Participant, page: Page[Any]) -> Turn[Any]:
+    study = study.in_language(participant.language)
     return Turn(study, participant, page, StoredFacts(study, participant, page))
 
 
@@ -86,7 +87,10 @@ class StoredFacts(PageFacts):
         return sum(seconds for _, seconds in rows) / len({number for number, _ in rows}) if rows else None
 
     def number_in(self, text: str) -> float | None:
-        return typed_readings(text).get(marks_of(self._study.language).decimal or ".", super().number_in(text))
+        """Read a number as the participant's language writes it, unless the text is the study's own."""
+        is_own = text == self._page.item or text in self._condition.values.values()
+        language = (self._study.original if is_own else self._study).language
+        return typed_readings(text).get(marks_of(language).decimal or ".", super().number_in(text))
 
     def shown(self, name: Name) -> str | None:
         study = self._study
@@ -101,13 +105,19 @@ class StoredFacts(PageFacts):
         if isinstance(value, float | int):
             is_as_typed = question and len(given) == 1
             return written((value if is_as_typed else round(value, _DECIMALS)) + 0.0, study.language)
-        return str(value or "")
+        is_from_link = name.first in (study.recruitment.link_values or ())
+        return str(value or "") if is_from_link else study.translate(str(value or ""))
 
     def _as_read(self, option: str) -> str:
         """Return an option with its own placeholders filled."""
         names = [Name(*key.split(".")) for key in placeholders_in(option)]
         piped = {str(name): self.shown(name) or self.value(name) or "" for name in names}
-        return fill(plain(option), piped | self._study.shared_values | dict(self._condition.values))
+        study = self._study
+        own = {
+            key: study.translate(text)
+            for key, text in {**self._condition.values, "item": self._page.item or ""}.items()
+        }
+        return fill(plain(study.translate(option)), piped | study.shared_values | own, study.language)
 
     def _source(self, step_id: str) -> Placed | None:
         """Return where the participant last had that step."""

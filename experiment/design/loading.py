@@ -18,11 +18,13 @@ from experiment.design.analysis_checks import untestable_means
 from experiment.design.checks import check
 from experiment.design.media import media_of
 from experiment.design.stored import StudyWithKinds, load_resolved
+from experiment.design.translations import read_translations
 from experiment.spec import limits
+from experiment.spec.languages import direction_of
 from experiment.spec.materials import ListFile, path_as_written, path_inside, read_list, read_pool
 from experiment.spec.mistakes import Key, Mistake, StudyError, explain, refuse, under
 from experiment.spec.study import Resolved, Study
-from experiment.spec.wording import DEFAULTS, fill
+from experiment.spec.wording import DEFAULTS, defaults_in, fill
 from experiment.upgrade.study import current_file, format_notes
 
 BUNDLED = Path(__file__).parents[1] / "spec" / "bundled"
@@ -94,6 +96,11 @@ def picture_bytes(path: Path) -> bytes:
         return file.read(MAX_BYTES + 1)
 
 
+def read_untranslated(path: Path) -> Study:
+    """Check a study file, but not its pictures or its tables of translations. Raises StudyError."""
+    return load_resolved(_resolve_original(read_source(path), path.parent))
+
+
 def read_source(path: Path) -> str:
     """Return a study file's text. Raises StudyError."""
     try:
@@ -118,6 +125,8 @@ def hash_on_disk(path: Path, files: Iterable[str]) -> str | None:
         digest, written = hashlib.sha256(source.encode()), tomllib.loads(source)
         for _, _, table in _tables(written):
             digest.update(path_inside(path.parent, table["file"]).read_bytes())
+        for name in written.get("languages", {}).values():
+            digest.update(path_inside(path.parent, name).read_bytes())
         for name in files:
             with path_as_written(path.parent, name).open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
@@ -135,6 +144,17 @@ def bundled(name: str = DEFAULT_STUDY) -> Study:
 
 
 def _resolve(source: str, tables: Path | Resolved | None, watch: Watch = ignore) -> Resolved:
+    resolved = _resolve_original(source, tables, watch)
+    if not resolved.get("languages"):
+        return resolved
+    if not isinstance(tables, Path):
+        return resolved | {"translations": (tables or {}).get("translations")}
+    for name in resolved["languages"].values():
+        watch(path_as_written(tables, name))
+    return resolved | {"translations": read_translations(load_resolved(resolved), tables)}
+
+
+def _resolve_original(source: str, tables: Path | Resolved | None, watch: Watch = ignore) -> Resolved:
     written = parse_toml(source)
     current = current_file(written)
     try:
@@ -147,7 +167,8 @@ def _resolve(source: str, tables: Path | Resolved | None, watch: Watch = ignore)
     except (ValidationError, StudyError) as error:
         mistakes = error.mistakes if isinstance(error, StudyError) else explain(error, whole_study=True)
         raise StudyError([*format_notes(written), *mistakes]) from None
-    return study.model_dump(mode="json") | {"text": DEFAULTS | study.text}
+    direction = current.get("direction") or direction_of(study.language)
+    return study.model_dump(mode="json") | {"direction": direction, "text": defaults_in(study.language) | study.text}
 
 
 def parse_toml(source: str) -> dict[str, Any]:

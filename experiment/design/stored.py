@@ -10,7 +10,7 @@ from experiment.questions import kinds as question_kinds
 from experiment.spec.parts import Id, with_ids
 from experiment.spec.study import Resolved, Study
 from experiment.spec.unchecked import build
-from experiment.spec.wording import DEFAULTS
+from experiment.spec.wording import defaults_in
 from experiment.steps import kinds as step_kinds
 
 
@@ -34,5 +34,6 @@ def load_resolved(resolved: Resolved) -> Study:
 
     Only a key or a text that did not exist when the study was stored takes today's default.
     """
-    study: Study = build(StudyWithKinds, resolved | {"text": DEFAULTS | resolved["text"]})
+    text = defaults_in(resolved["language"]) | resolved["text"]
+    study: Study = build(StudyWithKinds, resolved | {"text": text})
     return study

@@ -30,6 +30,7 @@ _OPEN_WAVE = (
     "The wave that they were at work on when this was exported, or whose window had not yet closed for them. "
     "Empty for those who had finished every wave, dropped out or been screened out, and in a rehearsal."
 )
+_LANGUAGE = "The language in which they took the study. Their choices are exported in the study's own."
 _FAILED = "The checks that they failed, in all waves. A check that was passed at the second try does not count."
 
 
@@ -72,6 +73,7 @@ def participants(study: Study) -> Table[Record]:
         Public("failed_checks", "integer", _FAILED, lambda record: record.failed_checks(study)),
         Public("open_wave", "integer", _OPEN_WAVE, lambda record: _open_wave(study, record)),
         _stored("bonus", "number", f"What they earned on top, in {study.recruitment.currency}; empty without a bonus."),
+        Column("language", "string", _LANGUAGE, lambda record: record.participant.language or study.language),
         *(_value(study, name) for name in assigned(study)),
     ]
     meaning = "Everyone who consented and was randomised, except those who withdrew."

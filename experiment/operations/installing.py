@@ -1,6 +1,7 @@
 """Storing a study file in a data folder, as its first study or as a new version of it."""
 
 import secrets
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from experiment.design.loading import StudyFile, hash_on_disk, own_texts
 from experiment.design.media import in_texts, media_of
 from experiment.operations.study_files import keys_of, store_files, with_stored_pictures
 from experiment.spec import Study, StudyError
+from experiment.spec.study import Resolved
 from experiment.storage.coding_models import Item
 from experiment.storage.database import db, writing
 from experiment.storage.events import log_action
@@ -49,12 +51,7 @@ def install(file: StudyFile) -> None:
 
 def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
     old = installed()
-    # A text that neither version sets keeps the default that the study began with.
-    set_by_either = own_texts(old.source) | own_texts(file.source)
-    kept = {
-        key: words for key, words in old.resolved["text"].items() if key in file.resolved["text"].keys() - set_by_either
-    }
-    file = replace(file, resolved=file.resolved | {"text": file.resolved["text"] | kept})
+    file = replace(file, resolved=_with_first_defaults(file, old.resolved, old.source))
     if row.randomised:
         pictures = with_stored_pictures(file, pictures, set(old.pictures.values()))
     # A picture of a pool or a step that has only been moved keeps the name that it has in the data.
@@ -84,6 +81,17 @@ def _replace(row: Site, file: StudyFile, pictures: dict[str, str]) -> None:
     row.version_id = _add_version(file, pictures, [str(change) for change in changes])
     db.session.get_one(StudyVersion, row.version_id).moved = {first: path for path, first in names.items()}
     log_action(f"Changed the study file: {', '.join(change.key for change in changes) or 'comments or layout only'}")
+
+
+def _with_first_defaults(file: StudyFile, old: Resolved, old_source: str) -> Resolved:
+    """Return the new study, in which a page text that neither version sets keeps the default that it began with."""
+    new = deepcopy(file.resolved)
+    if old["language"] == new["language"]:
+        unset = new["text"].keys() - own_texts(old_source) - own_texts(file.source)
+        new["text"] |= {key: words for key, words in old["text"].items() if key in unset}
+    for language in old.get("translations", {}).keys() & new.get("translations", {}).keys():
+        new["translations"][language]["supplied"] |= old["translations"][language]["supplied"]
+    return new
 
 
 def _refuse_to_change_started_jobs(old: Study, new: Study) -> None:

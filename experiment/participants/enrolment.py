@@ -42,7 +42,12 @@ def _links_of(participant: Participant) -> list[tuple[str | None, str | None]]:
 
 
 def enrol(
-    study: Study, ids: Ids, token: str, browser_used_by: str | None = None, link_values: Mapping[str, str] | None = None
+    study: Study,
+    ids: Ids,
+    token: str,
+    browser_used_by: str | None = None,
+    link_values: Mapping[str, str] | None = None,
+    language: str | None = None,
 ) -> Participant:
     """Record consent and randomise. Asked again, it gives the same participant."""
     with writing():
@@ -56,6 +61,7 @@ def enrol(
             participant.linked = ids.linked
             participant.browser_used_by = browser_used_by
             participant.named_values = dict(link_values or {})
+            participant.language = language if language in (study.translations or ()) else None
             db.session.add(participant)
             db.session.flush()
             begin_wave(study, participant, 1)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from sqlalchemy import update
+
 from experiment.common.clock import now
 from experiment.design.plan import describe, entry_pages, every_page, page_deals
 from experiment.participants.assignment import assign_preview
@@ -62,6 +64,12 @@ def preview_pages(study: Study) -> list[PageName]:
 def preview_cards(study: Study, condition: Condition) -> Mapping[str, str]:
     """Return what a preview of that condition can choose, such as one of its searches, with a label for each."""
     return next((deal.labels for deal in page_deals(study, condition.id, {}) if deal.labels), {})
+
+
+def set_preview_language(study: Study, token: str, language: str) -> None:
+    with writing():
+        own = None if language == study.language else language
+        db.session.execute(update(Participant).filter_by(token=token, preview=True).values(language=own))
 
 
 def start_preview(study: Study, condition: Condition, card: str | None, start: PageName) -> Participant:

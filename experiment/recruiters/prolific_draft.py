@@ -44,7 +44,7 @@ def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
     own = {"minutes": sitting.minutes, "devices": "" if on_phones else study.text["computer_note"]}
     return {
         "name": study.title,
-        "description": fill(study.text["listing"], study.shared_values | own).strip(),
+        "description": fill(study.text["listing"], study.shared_values | own, study.language).strip(),
         "external_study_url": link_for_recruiter(recruitment.platform, link),
         "prolific_id_option": "url_parameters",
         **({"is_external_study_url_secure": True} if recruitment.signed_links else {}),

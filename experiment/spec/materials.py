@@ -172,7 +172,9 @@ def path_as_written(folder: Path, name: str) -> Path:
 
 
 def read_list(folder: Path, source: ListFile, language: str) -> list[str]:
-    items = [cell for cell in _table(folder, source.file, [source.column], language).text(source.column) if cell]
+    items = [
+        cell for cell in read_study_table(folder, source.file, [source.column], language).text(source.column) if cell
+    ]
     if not items:
         raise TableError(f"{source.file}: the column {source.column!r} is empty")
     return items
@@ -180,7 +182,7 @@ def read_list(folder: Path, source: ListFile, language: str) -> list[str]:
 
 def read_pool(folder: Path, name: str, language: str) -> list[dict[str, Any]]:
     """Return a pool's rows, as Stimulus takes them. Raises ValueError with the row and the cause of a mistake."""
-    table = _table(folder, name, ["id"], language)
+    table = read_study_table(folder, name, ["id"], language)
     if not 0 < len(table) <= limits.STIMULI:
         raise TableError(f"{table.name}: it has {len(table):,} rows, and needs from 1 to {limits.STIMULI:,}")
     if not (shown := [column for column in ("picture", "text", "video", "audio") if table.has(column)]):
@@ -220,7 +222,7 @@ def _attribute_columns(table: Table, own: tuple[str, ...]) -> Iterable[str]:
             yield column
 
 
-def _table(folder: Path, name: str, columns: list[str], language: str) -> Table:
+def read_study_table(folder: Path, name: str, columns: list[str], language: str) -> Table:
     path = path_inside(folder, name)
     if path.is_file() and path.stat().st_size > limits.TABLE_BYTES:
         raise TableError(f"{name}: it is larger than {limits.TABLE_BYTES // 2**20} MB")

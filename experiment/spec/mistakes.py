@@ -111,6 +111,7 @@ def _mistakes(detail: ErrorDetails, whole_study: bool) -> Iterator[Mistake]:
         yield Mistake(path, str(error))
     elif detail["type"] == "string_pattern_mismatch":
         name = [part for part in path if isinstance(part, str)][-1] if detail["loc"][-1] != "[key]" else ""
+        name = "language" if path[:1] == ("languages",) else name
         yield Mistake(path, f"it must be {_SHAPES.get(name, 'small letters, digits and _, a letter first')}")
     elif detail["type"] in _PLAIN:
         yield Mistake(path, _PLAIN[detail["type"]].format(**context))

@@ -5,9 +5,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
+from experiment.spec.languages import locale_of
 from iat.tables.numerals import readings
 
 _SAME_AS = str.maketrans(
@@ -28,13 +28,8 @@ class Marks(NamedTuple):
 
 @lru_cache(maxsize=64)
 def marks_of(language: str) -> Marks:
-    for tag in (language, language.partition("-")[0]):
-        try:
-            locale = Locale.parse(tag, sep="-")
-        except (UnknownLocaleError, ValueError):
-            continue
-        return Marks(get_decimal_symbol(locale), get_group_symbol(locale))
-    return Marks("", "")
+    locale = locale_of(language)
+    return Marks(get_decimal_symbol(locale), get_group_symbol(locale)) if locale else Marks("", "")
 
 
 def typed_readings(raw: str) -> dict[str, float]:

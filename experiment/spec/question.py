@@ -65,7 +65,7 @@ def clean_text(raw: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
     """Return typed text without the CR that forms add to each line, or the NUL that PostgreSQL cannot store."""
     text = raw.replace("\r\n", "\n").replace("\0", "\ufffd")
     if len(text) > limit:
-        raise BadAnswer("error_text_long", limit=f"{limit:,}")
+        raise BadAnswer("error_text_long", limit=limit)
     return text
 
 

@@ -19,7 +19,7 @@ _PUBLIC_RECRUITMENT = (
     "link_values",
 )
 _PUBLIC_WAVE = ("timeline", "opens_hours", "closes_hours", "minutes", "reward", "code", "return_url")
-_FRAME = ("title", "contact", "ethics", "text")
+_FRAME = ("title", "contact", "ethics", "text", "translations")
 _TEXTS = ("title", "text", "prompt", "guidance")
 
 

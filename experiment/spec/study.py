@@ -11,10 +11,12 @@ from experiment.spec import limits
 from experiment.spec.analysis import Analysis
 from experiment.spec.coding import CodingJob
 from experiment.spec.factors import Condition, Factor, cross
+from experiment.spec.languages import Language, Translation, direction_of
 from experiment.spec.look import Accent
 from experiment.spec.masks import Unmasker
 from experiment.spec.materials import Engine, Pool, Recording
 from experiment.spec.mistakes import Key, Mistake, undefined
+from experiment.spec.numbers import marks_of
 from experiment.spec.parts import (
     Count,
     Id,
@@ -33,7 +35,7 @@ from experiment.spec.question import Question
 from experiment.spec.recruitment import Recruitment, fill_url
 from experiment.spec.step import Step
 from experiment.spec.timeline import Timelines
-from experiment.spec.wording import fill
+from experiment.spec.wording import defaults_in, fill
 
 AStep = TypeVar("AStep", bound=Step)
 _Arguments = ParamSpec("_Arguments")
@@ -67,9 +69,9 @@ class Wave(Section):
         return self
 
     @property
-    def hours(self) -> dict[str, str]:
+    def hours(self) -> dict[str, float]:
         """The placeholders of the texts about its window."""
-        return {"opens": f"{self.opens_hours:g}", "closes": f"{self.closes_hours:g}"}
+        return {"opens": self.opens_hours, "closes": self.closes_hours}
 
 
 class Study(Section):
@@ -77,10 +79,13 @@ class Study(Section):
 
     title: Words
     """Participants see it, so it must not give the hypothesis away."""
-    language: str = Field(default="en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]+)*$")
-    """The language of the texts, such as `de` or `pt-BR`. It also decides how typed numbers are read."""
+    language: Language = "en"
+    """The language of the texts, such as `de` or `pt-BR`. It also decides biaslab's own texts, and typed numbers."""
+    languages: dict[Language, Words] | None = opt_in(title="Translations")
+    """Further languages, each with its table of translations: `{ de = "de.csv" }`."""
+    translations: SkipJsonSchema[dict[str, Translation] | None] = opt_in()
     direction: Literal["ltr", "rtl"] = "ltr"
-    """`rtl` for a script that runs from right to left."""
+    """`rtl` for a script that runs from right to left. It follows `language` unless you set it."""
     contact: Words
     """Whom participants can write to. It stands on every page."""
     ethics: Words
@@ -120,6 +125,33 @@ class Study(Section):
     """The plan of the analysis."""
     text: dict[str, Words]
     """`consent` and `debrief` in Markdown, and any other text of the pages that you wish to change."""
+
+    @property
+    def original(self) -> "Study":
+        """The study in its own language."""
+        found: Study = vars(self).get("_original", self)
+        return found
+
+    @property
+    def all_languages(self) -> list[str]:
+        return [self.original.language, *(self.translations or ())]
+
+    def in_language(self, language: str | None) -> "Study":
+        """Return the study with the language, direction, title and page texts of one of its translations.
+
+        Its steps, questions and materials stay as they are written, so that the same answers are stored in every
+        language. Their texts go through `translate` when they are shown.
+        """
+        return _translated(self.original, language) if language in (self.translations or ()) else self.original
+
+    def translate(self, text: str) -> str:
+        """Return a text of the study file in the language that this study is in."""
+        translation = self.translations and self.translations.get(self.language)
+        return translation.by_source.get(text, text) if translation else text
+
+    def amount(self, money: float) -> str:
+        """Write an amount of the reward's currency for participants."""
+        return self.recruitment.amount(money).replace(".", marks_of(self.language).decimal or ".", 1)
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
@@ -194,7 +226,7 @@ class Study(Section):
         A level's values are given for all levels at once, for the pages on which the participant is not known.
         """
         values: dict[str, object] = {
-            key: " / ".join(dict.fromkeys(level.values[key] for level in factor.levels))
+            key: " / ".join(dict.fromkeys(self.translate(level.values[key]) for level in factor.levels))
             for factor in self.factors
             for key in factor.levels[0].values
         }
@@ -204,9 +236,9 @@ class Study(Section):
             values["rounds"] = rounds[0] if len(rounds) == 1 else f"{rounds[0]}–{rounds[-1]}"
 
         def sentence(key: str, **own: object) -> str:
-            return fill(self.text[key], values | own)
+            return fill(self.text[key], values | own, self.language)
 
-        amount, later = self.recruitment.amount, []
+        amount, later = self.amount, []
         for number, wave in enumerate(self.waves, 2):
             key = "second_part" if len(self.waves) == 1 else "later_part"
             later.append(sentence(f"{key}_note", minutes=wave.minutes, part=number, **wave.hours))
@@ -236,3 +268,14 @@ def per_study(
         return results[key]
 
     return remembered
+
+
+@per_study
+def _translated(study: Study, language: str) -> Study:
+    translation = (study.translations or {})[language]
+    keys = {key: getattr(study, key) for key in type(study).model_fields}
+    keys |= {key: translation.by_source.get(keys[key], keys[key]) for key in ("title", "ethics")}
+    keys |= {"language": language, "direction": direction_of(language)}
+    copy = study.model_construct(**keys | {"text": defaults_in(language) | translation.page_texts})
+    vars(copy).update(_original=study, conditions=study.conditions, timelines=study.timelines)
+    return copy

@@ -4,14 +4,23 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Set
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 
+from babel.numbers import format_decimal
+
+from experiment.spec.languages import locale_of
 from experiment.spec.mistakes import Key, Mistake
 
-DEFAULTS_FILE = Path(__file__).parent / "wording.toml"
-DEFAULTS: dict[str, str] = {
-    key: text.strip() for key, text in tomllib.loads(DEFAULTS_FILE.read_text(encoding="utf-8")).items()
-}
+
+def _texts_in(path: Path) -> dict[str, str]:
+    return {key: text.strip() for key, text in tomllib.loads(path.read_text(encoding="utf-8")).items()}
+
+
+DEFAULTS = _texts_in(Path(__file__).parent / "wording.toml")
+# The others are for coders, whose pages have only the study's own language.
+PARTICIPANT_KEYS = tuple(key for key in DEFAULTS if not key.startswith("coder_"))
+TRANSLATED = {path.stem: path for path in sorted((Path(__file__).parent / "translated").glob("*.toml"))}
 # What stands in a new study file for all that its author must fill in.
 PLACEHOLDER = "FILL-IN"
 # These say what the study is, so no default would be true.
@@ -26,17 +35,49 @@ _AFTER_ASSIGNMENT = re.compile(
 
 NAME = r"\w+(?:\.\w+){0,2}"
 _PLACEHOLDER = re.compile(rf"\{{({NAME})\}}")
+# Words that depend on a number, as ICU writes them: {hours, plural, one {# hour} other {# hours}}.
+_PLURAL_START = rf"\{{({NAME}),\s*plural\b"
+_PLURAL = re.compile(_PLURAL_START + r",((?:\s*(?:zero|one|two|few|many)\s*\{[^{}]*\})*\s*other\s*\{[^{}]*\})\s*\}")
+_FORM = re.compile(r"(\w+)\s*\{([^{}]*)\}")
+_COUNT = re.compile(r"-?[0-9]{1,15}(?:[.,][0-9]{1,15})?")
+# Shorter numbers have no mark between thousands.
+_GROUPED_FROM = 10_000
 
 
 class Piped(str):
     """A placeholder's value that comes from the participant, or from their link."""
 
 
+@lru_cache(maxsize=64)
+def supplied_in(language: str) -> Mapping[str, str]:
+    """Return the page texts that biaslab has in a language. Its Chinese has simplified characters only."""
+    primary, locale = language.partition("-")[0].lower(), locale_of(language)
+    if primary == "en":
+        return DEFAULTS
+    is_traditional = locale is not None and locale.script == "Hant"
+    return _texts_in(TRANSLATED[primary]) if primary in TRANSLATED and not is_traditional else {}
+
+
+def defaults_in(language: str) -> dict[str, str]:
+    """Return every page text in a language, or in English where biaslab lacks it."""
+    return {**DEFAULTS, **supplied_in(language)}
+
+
 def placeholders_in(text: str) -> list[str]:
-    return _PLACEHOLDER.findall(text)
+    return _PLACEHOLDER.findall(_PLURAL.sub(r"{\1}", text)) if "{" in text else []
+
+
+def plural_mistake(text: str) -> str | None:
+    found = re.search(_PLURAL_START, _PLURAL.sub("", text))
+    return (
+        f"write a plural as {{{found[1]}, plural, one {{# day}} other {{# days}}}}, with other last" if found else None
+    )
 
 
 def placeholder_mistakes(path: Key, text: str, allowed: Set[str], where: str = "here") -> Iterator[Mistake]:
+    if cause := plural_mistake(text):
+        yield Mistake(path, cause)
+        return
     choices = f"the choices are {', '.join(sorted(allowed))}" if allowed else "this key can have no placeholder"
     for name in placeholders_in(text):
         if name not in allowed:
@@ -58,5 +99,26 @@ def wording_mistakes(text: Mapping[str, str], shared: Set[str], values: Set[str]
             yield Mistake((key,), f"there is no such text{''.join(hints)}")
 
 
-def fill(text: str, values: Mapping[str, object]) -> str:
-    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
+def with_plurals(text: str, values: Mapping[str, object], language: str) -> str:
+    """Return a text with the form of each plural that its number takes in the language."""
+
+    def chosen(match: re.Match[str]) -> str:
+        forms, locale = dict[str, str](_FORM.findall(match[2])), locale_of(language)
+        count = _COUNT.fullmatch(str(values.get(match[1])))
+        form = locale.plural_form(float(count[0].replace(",", "."))) if locale and count else "other"
+        return forms.get(form, forms["other"]).replace("#", f"{{{match[1]}}}")
+
+    return _PLURAL.sub(chosen, text)
+
+
+def worded(value: object, language: str) -> object:
+    """Return a number as the language writes it, and any other value as it is."""
+    if not isinstance(value, int | float):
+        return value
+    locale, is_long = locale_of(language) or "en", abs(value) >= _GROUPED_FROM
+    return format_decimal(value, locale=locale, decimal_quantization=False, group_separator=is_long)
+
+
+def fill(text: str, values: Mapping[str, object], language: str = "en") -> str:
+    text = with_plurals(text, values, language)
+    return _PLACEHOLDER.sub(lambda match: str(worded(values.get(match[1], match[0]), language)), text)

@@ -122,10 +122,14 @@ class Turn(Generic[AStep]):
     def values_in(self, text: str) -> dict[str, object]:
         """Return the values of a text's placeholders, beside the study's own."""
         piped = {key: self.facts.shown(Name(*key.split("."))) for key in placeholders_in(text)}
-        return self._own_values | {key: Piped(words) for key, words in piped.items() if words is not None}
+        own = {
+            key: self.study.translate(each) if isinstance(each, str) else each for key, each in self.own_values.items()
+        }
+        return own | {key: Piped(words) for key, words in piped.items() if words is not None}
 
     @cached_property
-    def _own_values(self) -> dict[str, object]:
+    def own_values(self) -> dict[str, object]:
+        """Their levels' values, and the page's item and round, in the study's own language."""
         page = self.page
         own: dict[str, object] = {"item": page.item, "round": page.round, "rounds": page.rounds} if page.rounds else {}
         if not own and (rounds := self.study.timelines.first_rounds(self.participant.condition, page.wave)):

@@ -111,7 +111,7 @@ class SearchKind(Kind[Search]):
             yield Deal(_terms(page), [(study.lists[step.terms], page.rounds or 1)], rank=3)
 
     def view(self, turn: Turn[Search]) -> dict[str, Any]:
-        return {"search": _engine(turn), "term": _term(turn), "limits": (MAX_BYTES, MAX_MEGABYTES, MAX_SIDE)}
+        return {"search": _engine(turn), "term": _term_shown(turn), "limits": (MAX_BYTES, MAX_MEGABYTES, MAX_SIDE)}
 
     def read(self, turn: Turn[Search], form: Form, files: Files) -> Reply:
         """Check an upload.
@@ -128,7 +128,7 @@ class SearchKind(Kind[Search]):
             "practice": page.is_practice,
             "item": page.item,
             "term": term,
-            "search_url": engine.link(term),
+            "search_url": engine.link(_term_shown(turn)),
             "search_clicked": form.get("clicked") == "1",
             "source_url": _source(form),
             "medium": engine.medium,
@@ -219,12 +219,23 @@ def _engine(turn: Turn[Search]) -> Engine:
 
 
 def _term(turn: Turn[Search]) -> str:
+    """Return the term in the study's own language, which is how it is stored."""
     step, page = turn.step, turn.page
     if page.is_practice:
         return str(step.practice_term)
     if step.terms:
         return turn.hand(_terms(page))[max(page.round, 1) - 1]
-    return fill(step.term, turn.study.shared_values | turn.values_in(step.term)) if step.term else str(page.item)
+    if not step.term:
+        return str(page.item)
+    study = turn.study.original
+    return fill(step.term, study.shared_values | turn.values_in(step.term) | turn.own_values, study.language)
+
+
+def _term_shown(turn: Turn[Search]) -> str:
+    study, term = turn.study, turn.step.term
+    if term and not turn.page.is_practice:
+        return fill(study.translate(term), study.shared_values | turn.values_in(term), study.language)
+    return study.translate(_term(turn))
 
 
 def _source(form: Form) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from experiment.common.manuscript.phrases import counted, listed
 from experiment.spec.expressions.tree import parse
+from experiment.spec.languages import name_of
 from experiment.spec.voice import Voice, factor_name
 
 _RECRUITED = {"link": "through a link", "sona": "from a participant pool through SONA"}
@@ -35,6 +36,9 @@ def _design(voice: Voice) -> Iterator[str]:
         if study.assignment == "refill":
             how = "among those that had the fewest finished or active participants for their share"
         yield f"On consenting, each participant {voice.was} assigned by the server to a condition at random, {how}."
+    if study.translations:
+        offered = listed(name_of(language, "en") for language in study.all_languages)
+        yield f"The study {voice.was} offered in {offered}, and each participant {voice['keep/kept']} to one language."
     if study.waves:
         yield f"The study {voice['have/had']} {counted(study.wave_count, 'wave')}."
 

@@ -75,7 +75,9 @@ class SortingKind(TimedKind[Sorting]):
         plan: dict[str, Any] = {
             "pauseMs": turn.step.pause_ms,
             "stimuli": [
-                {"picture": pictures[name]} if name in pictures else {"word": name, "attribute": name in attributes}
+                {"picture": pictures[name]}
+                if name in pictures
+                else {"word": turn.study.translate(name), "attribute": name in attributes}
                 for name in stimuli
             ],
             "trials": [{"stimulus": stimuli.index(trial.stimulus), "side": trial.side} for trial in planned],

@@ -75,8 +75,8 @@ class ShowKind(Kind[Show]):
         return [*super().references(study, step), ("stimuli", [step.stimuli], study.stimuli)]
 
     def texts(self, study: Study, step: Show) -> Texts:
-        rows = (row for row in study.stimuli[step.stimuli].rows if "{" in row.text + row.alt)
-        return [*super().texts(study, step), *((("stimuli", row.id), row.text + row.alt) for row in rows)]
+        cells = ((row.id, text) for row in study.stimuli[step.stimuli].rows for text in (row.text, row.alt))
+        return [*super().texts(study, step), *((("stimuli", key), text) for key, text in cells if "{" in text)]
 
     def mistakes(self, study: Study, step: Show, placed: Placed) -> Iterable[Mistake]:
         return [*draws.mistakes(study, step, placed), *playing.mistakes(study, step)]

@@ -2,6 +2,7 @@
 
 from flask import Flask
 
+from experiment.spec.languages import name_of
 from experiment.steps.asking import rule_for_browser
 from experiment.web.participant import arriving, debriefing, errors, leaving, media, pages, rehearsing, taking_part
 
@@ -10,8 +11,9 @@ def init_app(app: Flask) -> None:
     for module in (arriving, taking_part, leaving, debriefing, rehearsing, media):
         app.register_blueprint(module.blueprint)
     helpers = (pages.say, pages.say_markdown, pages.say_filled, pages.markdown, pages.in_own_order, pages.masked)
-    wording = (pages.inline, pages.in_own_direction, pages.page_direction, pages.decimal_mark)
+    wording = (pages.inline, pages.in_own_direction, pages.page_direction, pages.decimal_mark, pages.shown_study)
     app.jinja_env.globals.update({helper.__name__: helper for helper in (*helpers, *wording)})
     app.jinja_env.globals["rule_for_browser"] = rule_for_browser
+    app.jinja_env.globals["language_name"] = name_of
     app.jinja_env.globals.update(cell=pages.cell, media_url=media.media_url)
     errors.init_app(app)

@@ -24,6 +24,7 @@ blueprint = Blueprint("arriving", __name__)
 @blueprint.get("/")
 def entry() -> ResponseReturnValue:
     recruiter = current_study().recruitment.platform
+    visit.keep_language(current_study())
     visit.keep_link_values(current_study().recruitment.link_values or ())
     if ids := ids_in_link(recruiter, request.args):
         if recruiter.is_preview(ids.submission):

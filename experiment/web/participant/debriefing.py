@@ -4,7 +4,9 @@ import hmac
 
 from flask import Blueprint, abort
 
+from experiment.design.current import current_study
 from experiment.participants.identity import digest
+from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, page
 from experiment.web.shared import public_url
 
@@ -19,6 +21,7 @@ def debrief_link() -> str:
 def show(key: str) -> Page:
     if not hmac.compare_digest(key.encode(), _key().encode()):
         abort(404)
+    visit.keep_language(current_study())
     return page("debrief")
 
 

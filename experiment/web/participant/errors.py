@@ -11,6 +11,7 @@ from experiment.common.refusals import BadAnswer, BadAnswers, TurnedAway, WrongS
 from experiment.design.current import last_seen_study
 from experiment.operations.logs import reason
 from experiment.spec.wording import DEFAULTS
+from experiment.web.participant import visit
 from experiment.web.participant.pages import Page, notice
 from experiment.web.participant.step_pages import open_page
 
@@ -50,4 +51,5 @@ def _failed(error: InternalServerError) -> Page:
 def _apology() -> str:
     """Render the error page from the study as this worker last saw it, since the database may be down."""
     study = last_seen_study()
+    study = study and study.in_language(visit.language(study))
     return render_template("unavailable.html", text=study.text if study else DEFAULTS, study=study)

@@ -10,13 +10,14 @@ from experiment.common.refusals import BadAnswer
 from experiment.design.current import current_study
 from experiment.participants.identity import waves_before_withdrawing
 from experiment.recruiters.unpaid import kept_ids
+from experiment.spec import Study
 from experiment.spec.direction import in_direction, signs_in_front
 from experiment.spec.markup import fill_inline, fill_markdown
 from experiment.spec.masks import mask
 from experiment.spec.numbers import marks_of
 from experiment.spec.question import Question
 from experiment.spec.recruitment import Ending
-from experiment.spec.wording import fill
+from experiment.spec.wording import fill, placeholders_in, with_plurals, worded
 from experiment.web.participant import visit
 from experiment.web.participant.media import embed, without_file_names
 
@@ -44,42 +45,65 @@ _NOTICES: dict[str, tuple[int, Ending | None]] = {
 _WITH_DEBRIEF = ("withdrawn", "follow_up_late")
 
 
+def shown_study() -> Study:
+    """Return the study in the language of this page. A coder's page has the study's own."""
+    if "turn" in g:
+        study: Study = g.turn.study
+        return study
+    study = current_study()
+    if not study.translations or request.blueprint == "coding":
+        return study
+    if "language" not in g:
+        here = visit.participant()
+        g.language = here.language if here else visit.language(study)
+    return study.in_language(g.language)
+
+
 def say(key: str, **values: object) -> str:
-    return say_filled(current_study().text[key], **values)
+    return _filled(shown_study().text[key], values)
 
 
 def say_filled(text: str, **values: object) -> str:
-    return signs_in_front(fill(text, _placeholders(text, values)) if "{" in text else text, current_study().direction)
+    """Return a text of the study file as plain words."""
+    return _filled(shown_study().translate(text), values)
+
+
+def _filled(text: str, values: Mapping[str, object]) -> str:
+    return signs_in_front(fill(*_prepared(text, values)), page_direction())
 
 
 def say_markdown(key: str, **values: object) -> Markup:
-    return markdown(current_study().text[key], **values)
+    return _markdown(shown_study().text[key], values)
 
 
 def markdown(text: str, **values: object) -> Markup:
-    return Markup(signs_in_front(fill_markdown(text, _placeholders(text, values), embed), current_study().direction))
+    return _markdown(shown_study().translate(text), values)
+
+
+def _markdown(text: str, values: Mapping[str, object]) -> Markup:
+    return Markup(signs_in_front(fill_markdown(*_prepared(text, values), embed), page_direction()))
 
 
 def inline(text: str, **values: object) -> Markup:
     """Render a text in which only emphasis, line breaks and pictures count, such as a prompt or an option."""
-    return in_own_direction(fill_inline(text, _placeholders(text, values) if "{" in text else {}, embed))
+    return in_own_direction(fill_inline(*_prepared(shown_study().translate(text), values), embed))
 
 
 def cell(text: str) -> Markup:
     """Render a pool's cell, in which only emphasis and line breaks count."""
-    return in_own_direction(fill_inline(text, _placeholders(text, {}) if "{" in text else {}))
+    return in_own_direction(fill_inline(*_prepared(shown_study().translate(text), {})))
 
 
 def in_own_direction(text: str) -> Markup:
-    return in_direction(text, current_study().direction)
+    return in_direction(text, page_direction())
 
 
 def page_direction() -> str:
-    return current_study().direction
+    return shown_study().direction
 
 
 def decimal_mark() -> str:
-    return marks_of(current_study().language).decimal or "."
+    return marks_of(shown_study().language).decimal or "."
 
 
 def in_own_order(question: Question) -> Sequence[str]:
@@ -92,19 +116,24 @@ def masked(name: str) -> str:
     return mask(name) if "turn" in g else name
 
 
-def _placeholders(text: str, own: Mapping[str, object]) -> dict[str, object]:
-    """Return the values of the placeholders: the study's, the open page's, and `own`.
+def _prepared(text: str, own: Mapping[str, object]) -> tuple[str, dict[str, object]]:
+    """Return a text with its plurals chosen, and the values of its placeholders: the study's, the page's, and `own`.
 
     A step's page has its item and the participant's levels in `g.turn`. A coder's page has its item in `g.values`.
     """
-    return {**current_study().shared_values, **(g.turn.values_in(text) if "turn" in g else g.get("values", {})), **own}
+    if "{" not in text:
+        return text, {}
+    study = shown_study()
+    values = {**study.shared_values, **(g.turn.values_in(text) if "turn" in g else g.get("values", {})), **own}
+    used = {key: worded(values[key], study.language) for key in placeholders_in(text) if key in values}
+    return with_plurals(text, values, study.language), used
 
 
 def page(name: str, errors: Mapping[str, BadAnswer] | None = None, status: int = 200, /, **context: Any) -> Page:
     """Render a participant's page. With `errors`, by field, it shows their messages and what was typed."""
     html = render_template(
         f"{name}.html" if "/" in name else f"participant/{name}.html",
-        study=current_study(),
+        study=shown_study(),
         who=visit.mark(),
         preview=visit.is_preview(),
         errors={

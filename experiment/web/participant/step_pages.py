@@ -44,9 +44,16 @@ def open_page(errors: Errors = None, status: int = 200, **context: Any) -> Page:
     if not by_recruiter_id(ids.person) and not has_room(study, site()):
         return notice(record_absence(ids, "closed"))
     if check := due_check(study):
-        return page(f"steps/{check}", errors, status, captioned=is_captioned(study, 1))
+        return page(f"steps/{check}", errors, status, is_entry=True, captioned=is_captioned(study, 1))
     odd = [each for each in (ids.person, ids.submission) if are_unusual(study.recruitment.platform, each)]
-    return page("steps/consent", errors, status, unusual_id=next(iter(odd), None), **_about_stopping(study, ids.linked))
+    return page(
+        "steps/consent",
+        errors,
+        status,
+        is_entry=True,
+        unusual_id=next(iter(odd), None),
+        **_about_stopping(study, ids.linked),
+    )
 
 
 def _about_stopping(study: Study, linked: bool) -> dict[str, bool]:
@@ -140,7 +147,7 @@ def _closing(study: Study, participant: Participant, wave: int) -> dict[str, Any
     start_link = f"{url_for('arriving.resume', token=participant.token)}?follow-up{f'={wave + 1}' if wave > 1 else ''}"
     return {
         **code_for(wave, _id_in(study, participant, wave)),
-        "bonus": wave == 1 and participant.bonus and study.recruitment.amount(participant.bonus),
+        "bonus": wave == 1 and participant.bonus and study.amount(participant.bonus),
         "next_wave": None if debrief else study.wave(wave + 1),
         "next_link": None if debrief or invited_by_recruiter else _private_link(participant),
         "next_times": waves.next_window(study, participant),

@@ -8,7 +8,7 @@ from experiment.common.refusals import BadAnswer, WrongStep
 from experiment.design.current import current_study
 from experiment.design.media import is_captioned
 from experiment.design.plan import is_end
-from experiment.participants import enrolment, flow
+from experiment.participants import enrolment, flow, steering
 from experiment.participants.integrity.pages import FIELD
 from experiment.steps.entry import check_keys
 from experiment.steps.kinds import kind_of
@@ -25,6 +25,10 @@ blueprint = Blueprint("taking_part", __name__, url_prefix="/study")
 
 @blueprint.get("")
 def show() -> Page:
+    study = current_study()
+    visit.keep_language(study)
+    if study.translations and visit.is_preview():  # a participant's language is fixed at consent
+        steering.set_preview_language(study, str(visit.token()), visit.language(study))
     return open_page()
 
 
@@ -102,7 +106,8 @@ def _before_consent() -> Page:
         case "consent", "decline":
             visit.leave(enrolment.record_absence(ids, "declined"))
         case "consent", "agree" if not due_check(study):
-            participant = enrolment.enrol(study, ids, token, visit.used_by(), visit.take_link_values())
+            language = request.form.get("lang") or visit.language(study)  # that of the page which they agreed to
+            participant = enrolment.enrol(study, ids, token, visit.used_by(), visit.take_link_values(), language)
             visit.adopt(participant, "the recruiter's link")
             return step_page(participant)
     return open_page()

@@ -10,7 +10,8 @@ from flask import request, session
 from experiment.common.refusals import TurnedAway
 from experiment.participants.enrolment import note_recovery
 from experiment.participants.identity import Ids, copy_by_token, has_withdrawn
-from experiment.spec import limits
+from experiment.spec import Study, limits
+from experiment.spec.languages import best_match
 from experiment.storage.models import Participant
 
 
@@ -76,6 +77,19 @@ def keep_link_values(names: Collection[str]) -> None:
 def take_link_values() -> dict[str, str]:
     found: dict[str, str] = session.pop("link", {})
     return found
+
+
+def keep_language(study: Study) -> None:
+    """Keep the `lang` of the address. Another link without one leaves the choice to the browser again."""
+    if study.translations and request.args:
+        given = {name.lower(): text for name, text in request.args.items()}
+        session["lang"] = best_match([given.get("lang", "")], study.all_languages)
+
+
+def language(study: Study) -> str:
+    """Return the language of someone who has not consented: their link's or their choice, or else their browser's."""
+    wanted = [session.get("lang") or "", *(tag for tag, quality in request.accept_languages if quality)]
+    return best_match(wanted, study.all_languages) or study.language
 
 
 def used_by() -> str | None:

@@ -10,19 +10,18 @@ from jsonschema import Draft7Validator
 from experiment.cli import main
 from experiment.design.loading import BUNDLED, bundled_path, read_study
 from experiment.settings import Settings
-from experiment.spec.wording import DEFAULTS, REQUIRED
 from tests.server import run
 from tests.studies import FORMAT_1, write_example
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in BUNDLED.iterdir()))
-def test_init_copies_a_whole_example_with_every_text_and_a_schema(tmp_path, name):
+def test_init_copies_a_whole_example_with_a_schema_and_none_of_the_default_texts(tmp_path, name):
     path = tmp_path / "mine" / "study.toml"
     assert run(None, "init", path.parent, "--example", name).exit_code == 0
     mine, original = read_study(path), read_study(bundled_path(name))
     assert (mine.resolved, mine.pictures) == (original.resolved, original.pictures)
     written = tomllib.loads(mine.source)
-    assert set(written["text"]) == {*DEFAULTS, *REQUIRED}
+    assert written["text"] == tomllib.loads(original.source)["text"]
     schema = path.parent / mine.source.partition("\n")[0].removeprefix("#:schema ")
     Draft7Validator(json.loads(schema.read_text())).validate(written)
 

@@ -6,6 +6,7 @@ Those releases gave a study of one fixed shape ratings.csv in place of the gener
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from math import isnan, nan
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -255,6 +256,7 @@ def _uploads(name: str, rows: list[Row], *coded: str) -> Table:
 
 
 def _table(name: str, header: list[str], rows: list[Row]) -> Table:
+    @lru_cache(maxsize=4096, typed=True)  # most cells repeat, and one copy of each saves most of the memory
     def cell(value: float | str) -> str:
         return value if isinstance(value, str) else "" if isnan(value) else StoredNumber(f"{value}".removesuffix(".0"))
 

@@ -83,8 +83,6 @@ def mistakes(study: Study) -> Iterator[Mistake]:
     for path, each in in_texts(study):
         if "{" in each.file:
             yield Mistake(path, f"{each.file}: a file's name can have no placeholder; use variants, or a pool")
-        if path[2:3] == ("options",) and getattr(study.questions[str(path[1])], "layout", None) == "dropdown":
-            yield Mistake(path, f"a dropdown cannot show {each.file}; choose another layout")
         if each.captions and not is_recording(each.file):
             yield Mistake(path, f"{each.file} has captions, and is no audio or video")
 

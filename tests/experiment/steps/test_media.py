@@ -29,7 +29,6 @@ from tests.server import run
 from tests.studies import write_timeline
 
 SRT = f"\ufeff{SECRET}\r\n00:00:00,000 --> 00:00:01,000\r\nGrüße\r\n\r\nNOTE {SECRET}\r\n"
-DROPDOWN = {"kind": "choice", "prompt": "Which?", "options": ["![a](a.png)", "b"], "layout": "dropdown"}
 WATCH = {"stimuli": {"clips": {"file": "clips.csv"}}}
 
 
@@ -123,7 +122,6 @@ def test_check_names_each_file_that_a_browser_cannot_play(folder):
         (text("![a](https://example.org/a.png)"), r"steps.page.text.*address outside the study"),
         (text("Hi") | {"accent": "#ffcc00"}, r"accent.*too light.*#\w{6} is the same colour"),
         (text("Hi") | {"accent": "red; }"}, r"accent.*six digits"),
-        (text("Hi") | {"questions": {"q": DROPDOWN}}, r"questions.q.options.*dropdown cannot show"),
         (text("Hi") | {"logo": "none.png"}, r"logo.*none.png"),
         (text("Hi") | {"recordings": {}}, r"recordings.*no such key"),
     ],

@@ -20,8 +20,8 @@ def block(language, text):
     return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
 
 
-def test_there_are_twelve():
-    assert len(RECIPES) == 12
+def test_there_are_thirteen():
+    assert len(RECIPES) == 13
 
 
 @pytest.mark.slow
@@ -32,7 +32,7 @@ def test_a_recipe_runs_and_gives_what_it_promises(recipe, tmp_path, make_lab):
     frame = block("toml", FRAME).replace("[recruitment]\n", f"[recruitment]\n{terms}")
     path.write_text(frame.replace("# The recipe goes here.", steps), encoding="utf-8")
     if table := block("csv", recipe):
-        (tmp_path / re.search(r'file = "(\w+\.csv)"', steps)[1]).write_text(table)
+        (tmp_path / re.search(r'"(\w+\.csv)"', steps)[1]).write_text(table, encoding="utf-8")
         shutil.copytree(bundled_path("video").parent / "clips", tmp_path / "clips")
         (tmp_path / "pictures").mkdir()
         for name in re.findall(r"pictures/\w+\.jpg", table):

@@ -21,8 +21,8 @@ _MEANING = (
 def wide(study: Study, people: Table[Record]) -> Table[Record]:
     def is_wanted(name: str) -> bool:
         is_status = name.endswith("status") and name != "recruiter_status"
-        is_bonus = name == "bonus" and bool(study.recruitment.bonus)
-        return name in _ABOUT or is_status or is_bonus or name.startswith(("factor_", "value_"))
+        is_used = bool({"bonus": study.recruitment.bonus, "language": study.languages}.get(name))
+        return name in _ABOUT or is_status or is_used or name.startswith(("factor_", "value_"))
 
     answers = (
         _item(study, each) if isinstance(each, ItemColumn) else _answer(study, each) for each in wide_columns(study)

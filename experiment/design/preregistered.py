@@ -48,7 +48,7 @@ class Registered:
 
     def as_study(self, like: Study) -> Study:
         """Return the study `like`, with this plan's sections. A key that is newer than the plan takes its default."""
-        whole = like.model_dump(mode="json") | {"translations": None} | self.content
+        whole: dict[str, Any] = like.model_dump(mode="json") | {"translations": None} | self.content
         study: Study = build(type(like), whole | {"recruitment": whole["recruitment"] | {"target": self.target}})
         return study
 
@@ -56,7 +56,7 @@ class Registered:
 def plan_of(study: Study) -> Registered:
     whole = study.model_dump(mode="json")
     shared = for_the_public(whole, Secrets.of([whole], contact=True))
-    content = {key: shared[key] for key in _SECTIONS} | {"target": study.recruitment.target}
+    content: dict[str, Any] = {key: shared[key] for key in _SECTIONS} | {"target": study.recruitment.target}
     for language, translation in shared.get("translations", {}).items():
         rows = {key: row for key, row in translation["rows"].items() if key.startswith(_SECTIONS)}
         content.setdefault("translations", {})[language] = {"rows": rows}

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from experiment.spec.expressions.tree import Call, Constant, Node, parse
-from experiment.spec.languages import PAGE_TEXT
 from experiment.spec.mistakes import Key, spelt
 from experiment.spec.study import Study
+from experiment.spec.translation import PAGE_TEXT
 from experiment.spec.wording import DEFAULTS, PARTICIPANT_KEYS, defaults_in, fill, placeholders_in, supplied_in
 from experiment.steps.kinds import kind_of
 

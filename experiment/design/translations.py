@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from experiment.design.translatable import alternatives, reworded, sources
-from experiment.spec.languages import PAGE_TEXT, Row, Translation
 from experiment.spec.markup import embedded_in, tags_in
 from experiment.spec.materials import path_inside, read_study_table
 from experiment.spec.mistakes import Mistake, refuse, repeated
 from experiment.spec.study import Study
+from experiment.spec.translation import PAGE_TEXT, Row, Translation
 from experiment.spec.wording import (
     DEFAULTS,
     PARTICIPANT_KEYS,
@@ -79,13 +79,14 @@ def _read_translation(study: Study, folder: Path, name: str, language: str) -> t
     found, by_key, rows, causes = _by_subject(lines), {line.key: line for line in lines}, {}, []
     optional = {PAGE_TEXT + key for key in study.text | DEFAULTS} - {PAGE_TEXT + key for key in reworded(study)}
     for wanted in _wanted(study, language, lines):
-        first, *others = found.get(wanted.subject) or [None]
+        others = found.get(wanted.subject, [])
+        first = next(iter(others), None)
         if first is None and (old := by_key.get(wanted.key)) and old.translation:
             causes.append(f"row {old.number} is outdated, since {wanted.key} has changed; update it with {advice}")
         elif first is None or not first.translation:
             cause = f"row {first.number} ({wanted.key}) has no translation" if first else None
             causes += [cause or f"it has no row for {wanted.key}; add it with {advice}"] * (wanted.key not in optional)
-        elif other := next((each for each in others if each and each.translation not in ("", first.translation)), None):
+        elif other := next((each for each in others if each.translation not in ("", first.translation)), None):
             causes.append(f"rows {first.number} and {other.number} translate the same text differently; keep one")
         elif cause := _text_mistake(wanted.source, first.translation):
             causes.append(f"row {first.number} ({wanted.key}): {cause}")
@@ -109,10 +110,11 @@ def english_texts(study: Study) -> Iterator[Mistake]:
             yield Mistake(path, f"these page texts would be in English; {remedy}: {', '.join(english)}")
 
 
-def update_table(study: Study, folder: Path, language: str) -> list[Line]:
+def update_table(study: Study, folder: Path, language: str, *, backup: bool = True) -> list[Line]:
     """Write a language's table with a row for each text, and return the rows that await a translation.
 
     A translation whose source has changed stays, marked as unused, below the row that takes its place.
+    The layout and other sheets do not, so with `backup` the earlier file is kept as NAME.bak.
     """
     name = (study.languages or {})[language]
     path = path_inside(folder, name)
@@ -130,6 +132,8 @@ def update_table(study: Study, folder: Path, language: str) -> list[Line]:
         new += unused.pop(line.key, [])
     new += [line for lines in unused.values() for line in lines]
     if new != old:
+        if backup and path.exists():
+            shutil.copyfile(path, f"{path}.bak")
         _write(path, new)
     return [line for line in new if not line.translation and not line.key.startswith(_UNUSED)]
 
@@ -190,13 +194,10 @@ def _read(folder: Path, name: str, language: str) -> list[Line]:
 
 
 def _write(path: Path, lines: list[Line]) -> None:
-    """Write the table. The one that was there is kept as NAME.bak, since its layout and other sheets are not."""
     others = list(dict.fromkeys(column for line in lines for column in line.others))
     rows = [[line.key, line.source, line.translation, *(line.others.get(c, "") for c in others)] for line in lines]
     rows.insert(0, [*COLUMNS, *others])
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists():
-        shutil.copyfile(path, f"{path}.bak")
     if path.suffix.lower() == ".xlsx":
         _write_workbook(path, rows)
         return

@@ -16,13 +16,16 @@ from filelock import FileLock
 from experiment.design.cautions import cautions
 from experiment.design.changes import placeholders
 from experiment.design.examples import STUDY_FILE
+from experiment.design.loading import read_untranslated
 from experiment.design.outline import Outline, outlines
+from experiment.design.translations import update_table
 from experiment.lab import versions
 from experiment.lab.folders import StudyFolder
 from experiment.lab.lines import Message, by_line
 from experiment.lab.records import Refusal
 from experiment.operations.checking import check_study
 from experiment.spec import Study, StudyError, limits
+from experiment.spec.materials import path_as_written
 from experiment.storage.store import sync_to_disk, write_durably
 
 MAX_FILES = 2500
@@ -104,6 +107,27 @@ def add_files(
     """Add all of these files to the draft, or none. Each is bytes or a file to copy. `afresh` removes the others."""
     with _changing(study, who, what):
         _rebuild(study, files, afresh=afresh)
+
+
+def update_translations(study: StudyFolder, who: str) -> int:
+    """Do to the draft what `biaslab translations` does, for each language. Return how many rows are to translate."""
+    with (
+        _changing(study, who, "Updated the tables of translations"),
+        TemporaryDirectory(dir=study.own, prefix="unfinished-") as scratch,
+    ):
+        folder = shutil.copytree(study.draft.parent, Path(scratch) / "draft")
+        try:
+            read = read_untranslated(folder / STUDY_FILE)
+            empty = [
+                line for language in read.languages or () for line in update_table(read, folder, language, backup=False)
+            ]
+        except ValueError as error:
+            raise Refusal(f"Nothing was written. {error}") from None
+        if not read.languages:
+            raise Refusal('Nothing was written. First name a table below the title, as: languages = { de = "de.csv" }')
+        tables = [path_as_written(Path(), name) for name in read.languages.values()]
+        _rebuild(study, {name: folder / name for name in tables}, afresh=False)
+    return len(empty)
 
 
 def bring_back(study: StudyFolder, who: str, number: int) -> None:

@@ -11,7 +11,7 @@ from experiment.spec import limits
 from experiment.spec.analysis import Analysis
 from experiment.spec.coding import CodingJob
 from experiment.spec.factors import Condition, Factor, cross
-from experiment.spec.languages import Language, Translation, direction_of
+from experiment.spec.languages import Language, direction_of
 from experiment.spec.look import Accent
 from experiment.spec.masks import Unmasker
 from experiment.spec.materials import Engine, Pool, Recording
@@ -35,6 +35,7 @@ from experiment.spec.question import Question
 from experiment.spec.recruitment import Recruitment, fill_url
 from experiment.spec.step import Step
 from experiment.spec.timeline import Timelines
+from experiment.spec.translation import Translation
 from experiment.spec.wording import defaults_in, fill
 
 AStep = TypeVar("AStep", bound=Step)
@@ -142,7 +143,11 @@ class Study(Section):
         Its steps, questions and materials stay as they are written, so that the same answers are stored in every
         language. Their texts go through `translate` when they are shown.
         """
-        return _translated(self.original, language) if language in (self.translations or ()) else self.original
+        return (
+            _translated(self.original, language)
+            if language and language in (self.translations or ())
+            else self.original
+        )
 
     def translate(self, text: str) -> str:
         """Return a text of the study file in the language that this study is in."""
@@ -273,9 +278,10 @@ def per_study(
 @per_study
 def _translated(study: Study, language: str) -> Study:
     translation = (study.translations or {})[language]
-    keys = {key: getattr(study, key) for key in type(study).model_fields}
+    keys: dict[str, Any] = {key: getattr(study, key) for key in type(study).model_fields}
     keys |= {key: translation.by_source.get(keys[key], keys[key]) for key in ("title", "ethics")}
     keys |= {"language": language, "direction": direction_of(language)}
-    copy = study.model_construct(**keys | {"text": defaults_in(language) | translation.page_texts})
+    keys["text"] = defaults_in(language) | translation.page_texts
+    copy = study.model_construct(**keys)
     vars(copy).update(_original=study, conditions=study.conditions, timelines=study.timelines)
     return copy

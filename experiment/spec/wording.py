@@ -106,7 +106,7 @@ def with_plurals(text: str, values: Mapping[str, object], language: str) -> str:
         forms, locale = dict[str, str](_FORM.findall(match[2])), locale_of(language)
         count = _COUNT.fullmatch(str(values.get(match[1])))
         form = locale.plural_form(float(count[0].replace(",", "."))) if locale and count else "other"
-        return forms.get(form, forms["other"]).replace("#", f"{{{match[1]}}}")
+        return forms[form if form in forms else "other"].replace("#", f"{{{match[1]}}}")
 
     return _PLURAL.sub(chosen, text)
 

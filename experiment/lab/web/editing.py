@@ -49,6 +49,14 @@ def upload() -> ResponseReturnValue:
     return back_to(_HERE, f"Files added: {count:,}. The draft as it was before is kept under “Versions”.")
 
 
+@blueprint.post("/translations")
+def translations() -> ResponseReturnValue:
+    on_refusal(_HERE)
+    count = drafts.update_translations(study(), g.account.name)
+    log("Updated the tables of translations")
+    return back_to(_HERE, f"The tables are up to date, and are in “Download all”. Rows to translate: {count:,}.")
+
+
 @blueprint.get("/all.zip")
 def as_zip() -> Response:
     ensure_draft(study(), apps())

@@ -76,7 +76,15 @@ def test_the_data_package_validates_and_the_codebook_has_every_column(filled):
     assert exported | {"recruitment": None, "waves": None} == served | {"recruitment": None, "waves": None}
 
 
-LATER_COLUMNS = ["factor_condition", "failed_checks", "open_wave", "images_seen_gender", "texts_stated_gender"]
+LATER_COLUMNS = [
+    "factor_condition",
+    "failed_checks",
+    "open_wave",
+    "bonus",
+    "language",
+    "images_seen_gender",
+    "texts_stated_gender",
+]
 
 
 def test_no_question_can_take_the_name_of_an_exported_column(lab):
@@ -88,13 +96,13 @@ def test_no_question_can_take_the_name_of_an_exported_column(lab):
 
 
 def test_a_question_keeps_its_column_if_a_later_one_has_that_name(make_lab):
-    names = LATER_COLUMNS[:3]  # `check` refuses a name that a coding job's column has
+    names = LATER_COLUMNS[:5]  # `check` refuses a name that a coding job's column has
     questions = {f"questions.{name}": {"kind": "text", "prompt": "?"} for name in names}
     lab = make_lab(questions | {"steps.demographics.questions": ["age", "sex", "ethnicity", *names]})
     lab.visitor().go_to("finished")
     header = (lab.export() / "participants.csv").read_text().splitlines()[0].split(",")
     assert len(header) == len(set(header))
-    assert [lab.table("participants")[0][name] for name in names] == ["A simulated answer."] * 3
+    assert [lab.table("participants")[0][name] for name in names] == ["A simulated answer."] * 5
 
 
 def test_text_comes_back_as_typed_and_is_no_formula(make_lab):

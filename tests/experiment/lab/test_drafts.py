@@ -49,6 +49,16 @@ def test_each_example_can_be_started_from(whole):
         assert not whole.lab.study(name).is_live
 
 
+def test_the_editor_writes_the_tables_of_translations(whole):
+    whole.ada.post("/studies", {"name": "one", "example": "vignette"})
+    study = whole.lab.study("one")
+    arabic, source = (study.draft.parent / "ar.csv").read_bytes(), drafts.source_of(study)
+    drafts.save(study, "Ada", source.replace('"ar.csv"', '"ar.csv", de = "de.xlsx"'), drafts.version_of(source))
+    assert "Rows to translate: 18." in whole.ada.post("/studies/one/file/translations").text
+    assert "row 2 (title) has no translation" in str(drafts.findings(study).mistakes[0])
+    assert (study.draft.parent / "ar.csv").read_bytes() == arabic
+
+
 @pytest.mark.parametrize("name", ["", "two words", "../up", ".lab", "ONE", "é", "x" * 41])
 def test_a_bad_name_makes_nothing(whole, name):
     whole.ada.make("one")

@@ -5,11 +5,12 @@ import re
 import pytest
 
 from experiment.design.current import current_study
-from experiment.design.loading import read_study
+from experiment.design.loading import read_study, read_untranslated
+from experiment.design.translatable import sources
 from experiment.operations.installing import install
 from experiment.spec import wording
 from experiment.storage.models import Upload
-from tests.studies import translate, write_timeline
+from tests.studies import translate, write_example, write_timeline
 
 QUESTIONS = {
     "pet": {"kind": "choice", "prompt": "Pet?", "options": ["Cat", "A {colour} dog"]},
@@ -114,3 +115,22 @@ def test_a_pool_a_search_and_a_sorting_task_are_translated(make_lab, tmp_path):
     assert set(re.findall(r"word&#34;: &#34;(.)", ann.page.html)) == {"~"}
     (upload,) = lab.rows(Upload)
     assert (upload.term, upload.search_url) == ("nurse", "https://example.org/?q=Pflegekraft")
+
+
+@pytest.mark.parametrize("example", ["survey", "game", "grid"])
+def test_no_page_of_an_example_has_a_text_in_the_studys_own_language(make_lab, tmp_path, example):
+    path = write_example(tmp_path, example, {"languages": {"de": "de.csv"}})
+    english = sources(read_untranslated(path), "de").values()
+    translate(
+        path,
+        "de",
+        {text: re.sub(r"(\{.*?\})|[a-z]", lambda found: found[1] or f"{found[0]}ß", text) for text in english},
+    )
+    ann = make_lab(study=path).visitor()
+    ann.get("/", **ann.person.link(), lang="de")
+    seen = [words(ann)]
+    while ann.page.step:
+        ann.page = ann.person.answer(ann.page)
+        seen.append(words(ann))
+    pieces = {piece for text in english for piece in re.findall(r"[a-z]{4,} [a-z]{3,}|^[A-Za-z]{4,}$", text)}
+    assert (len(seen) > 2, [piece for piece in pieces if re.search(rf"\b{piece}\b", " ".join(seen))]) == (True, [])

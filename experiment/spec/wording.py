@@ -103,7 +103,8 @@ def with_plurals(text: str, values: Mapping[str, object], language: str) -> str:
     """Return a text with the form of each plural that its number takes in the language."""
 
     def chosen(match: re.Match[str]) -> str:
-        forms, locale = dict[str, str](_FORM.findall(match[2])), locale_of(language)
+        forms: dict[str, str] = dict(_FORM.findall(match[2]))
+        locale = locale_of(language)
         count = _COUNT.fullmatch(str(values.get(match[1])))
         form = locale.plural_form(float(count[0].replace(",", "."))) if locale and count else "other"
         return forms[form if form in forms else "other"].replace("#", f"{{{match[1]}}}")

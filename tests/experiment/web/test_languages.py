@@ -8,7 +8,9 @@ from experiment.design.current import current_study
 from experiment.design.loading import read_study, read_untranslated
 from experiment.design.translatable import sources
 from experiment.operations.installing import install
+from experiment.participants.steering import start_preview
 from experiment.spec import wording
+from experiment.steps.page import PageName
 from experiment.storage.models import Upload
 from tests.studies import translate, write_example, write_timeline
 
@@ -134,3 +136,13 @@ def test_no_page_of_an_example_has_a_text_in_the_studys_own_language(make_lab, t
         seen.append(words(ann))
     pieces = {piece for text in english for piece in re.findall(r"[a-z]{4,} [a-z]{3,}|^[A-Za-z]{4,}$", text)}
     assert (len(seen) > 2, [piece for piece in pieces if re.search(rf"\b{piece}\b", " ".join(seen))]) == (True, [])
+
+
+def test_a_preview_can_switch_on_any_page(lab):
+    with lab.inside():
+        token = start_preview(lab.study, lab.study.conditions[0], None, PageName("ask", 1, 1)).token
+    ann = lab.visitor()
+    ann.get(f"/resume/{token}")
+    assert "English Deutsch Pet?" in words(ann)
+    ann.get("/study", lang="de")
+    assert "Lohn als Pflegekraft?" in words(ann)

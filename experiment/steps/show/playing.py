@@ -74,9 +74,10 @@ def in_words(voice: Voice, pool: Pool) -> Iterator[str]:
         ends = dict.fromkeys(figure(round(pick(each.seconds for each in known), 1)) for pick in (min, max))
         yield f"Each {voice['last/lasted']} {' to '.join(ends)} s."
     if captioned := sum(bool(row.captions) for row in pool.rows):
-        yield f"Of the {len(pool.rows):,}, {captioned:,} {voice['come/came']} with captions."
+        which = "Each" if captioned == len(pool.rows) else f"Of them, {captioned:,}"
+        yield f"{which} {voice['come/came']} with captions."
     if any(each.has_sound for each in known):
-        yield f"Participants first {voice['take/took']} a sound check."
+        yield f"A sound check {voice['come/came']} first."
 
 
 def simulate(actor: Actor) -> dict[str, str]:

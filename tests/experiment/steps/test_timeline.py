@@ -204,7 +204,7 @@ def test_a_grids_page_tells_nothing_and_gives_only_its_own_pictures(example):
     addresses = re.findall(r'data-source="([^"]+)"', ann.page.html)
     page = ann.page
     pictures = [Image.open(io.BytesIO(ann.get(address).content)) for address in addresses]
-    assert [(each.format, dict(each.getexif())) for each in pictures] == [("JPEG", {})] * 8
+    assert [(each.format, dict(each.getexif())) for each in pictures] == [("PNG", {})] * 8
     assert bob.get(addresses[0]).status_code == ann.get(addresses[0][:-1] + "9").status_code == 404
     assert "a little longer" in ann.post({"pick": "1"}, page=page).text
     assert "Please choose one" in ann.wait(0.01).post({"pick": "9"}, page=page).text

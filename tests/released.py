@@ -20,23 +20,28 @@ RELEASES = Path(__file__).parent / "releases"
 
 
 def write_every_kind(folder):
-    """A study in format 2 with each kind of step and of question, a coding job and three waves."""
-    battery, grid, age = (tomllib.loads(write_example(folder, name).read_text()) for name in ("battery", "grid", "age"))
+    """A study with searches, stimuli, sorting tasks, a survey's logic, a bonus, a coding job and three waves."""
+    names = ("battery", "grid", "age", "survey", "video")
+    battery, grid, age, survey, video = (tomllib.loads(write_example(folder, name).read_text()) for name in names)
     table = folder / "grid" / "portraits.csv"
     table.write_text("".join(table.read_text().splitlines(keepends=True)[:4]))
-    steps = battery["steps"] | {key: age["steps"][key] for key in ("find", "describe")}
+    shutil.copytree(folder / "video", folder / "grid", dirs_exist_ok=True)
+    steps = battery["steps"] | survey["steps"] | {key: age["steps"][key] for key in ("find", "describe")}
     steps["full"] |= {"blocks": SHORT["steps.iat.blocks"]}
     steps["rounds"] = {"kind": "repeat", "over": "jobs", "steps": ["look", "find", "describe"]}
     steps["look"] = {"kind": "show", "stimuli": "portraits", "draw": [{"count": 2}], "pick": True}
+    steps["no_journey"] |= {"status": "completed"}
+    steps["watch"] = video["steps"]["watch"] | {"variants": []}
     return write_timeline(
         folder / "grid",
         **{key: age[key] for key in ("factors", "searches", "coding")},
-        timeline=[*battery["timeline"], "rounds"],
+        recruitment={"bonus": "screener.days / 10", "max_bonus": 0.7},
+        timeline=[*survey["timeline"], *battery["timeline"], "rounds", "watch"],
         waves=battery["waves"],
         lists={"jobs": ["pilot"], "objects": ["apple", "leaf"]},
-        stimuli=grid["stimuli"],
+        stimuli=grid["stimuli"] | video["stimuli"],
         steps=steps,
-        questions=battery["questions"] | age["questions"],
+        questions=battery["questions"] | age["questions"] | survey["questions"],
     )
 
 

@@ -25,7 +25,7 @@ def answer_page(page, wanted):
             slider.tap()
 
 
-@pytest.mark.parametrize("name", ["blank", "survey", "game"])
+@pytest.mark.parametrize("name", ["blank", "survey", "game", "vignette"])
 def test_an_example_runs_from_its_link_to_its_report(serve, new_page, tmp_path, name):
     lab = serve(study=write_example(tmp_path, name)).rehearsal()
     expected = [option for question in lab.study.questions.values() for option in getattr(question, "expect", ()) or ()]

@@ -192,8 +192,8 @@ def test_a_study_of_each_released_schema_opens_whole(release, source, fresh_sett
 def test_a_released_study_resolves_to_what_its_file_says(release, tmp_path):
     shutil.copytree(RELEASES / release / "data", tmp_path / "data")
     lab = Lab(create_app(Settings(data=tmp_path / "data", secret_key="-")), tmp_path)
-    study, tables = lab.study, lab.rows(StudyVersion)[-1].resolved
-    parsed = parse_study((RELEASES / release / "export" / "study.toml").read_text(encoding="utf-8"), tables)
+    study, stored = lab.study, lab.rows(StudyVersion)[-1]
+    parsed = parse_study(stored.source, stored.resolved)
     assert study.model_dump(exclude={"text"}) == parsed.model_dump(exclude={"text"})
     assert study.text.keys() == parsed.text.keys()
 

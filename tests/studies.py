@@ -83,6 +83,8 @@ def sona(finished, follow_up):
 def write_example(folder, name, changes=None):
     """A bundled study, with its tables and pictures, and its placeholders filled in."""
     shutil.copytree(bundled_path(name).parent, folder / name, dirs_exist_ok=True)
+    for table in (folder / name).glob("*.csv"):
+        table.write_bytes(table.read_bytes().replace(b"FILL-IN", b"CODE"))
     path = folder / name / "study.toml"
     path.write_text(changed(path.read_text(encoding="utf-8").replace("FILL-IN", "CODE"), changes), encoding="utf-8")
     return path

@@ -95,8 +95,13 @@ def _added_for_coding(old: Study, new: Study) -> set[Key]:
 
 
 def placeholders(study: Resolved) -> list[Mistake]:
-    """Return the keys whose values still have FILL-IN."""
-    return [Mistake(path, "") for path, value in _flatten(study) if PLACEHOLDER in str(value)]
+    """Return the keys whose values still have FILL-IN. A translation is named by its table's key in `languages`."""
+    paths = [path for path, value in _flatten(study) if PLACEHOLDER in str(value)]
+    translated = [path for path in paths if path[0] == "translations" and path[-1] == "translation"]
+    return [
+        *(Mistake(path, "") for path in paths if path[0] != "translations"),
+        *(Mistake(("languages", path[1]), f"the row {path[3]}") for path in translated),
+    ]
 
 
 def _flatten(value: Any, path: Key = ()) -> Iterator[tuple[Key, object]]:

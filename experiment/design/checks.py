@@ -17,18 +17,17 @@ from experiment.spec import Study, limits
 from experiment.spec.mistakes import Key, Mistake, refuse, repeated, undefined, under
 from experiment.spec.step import Repeat, Step
 from experiment.spec.timeline import Placed
-from experiment.spec.wording import DEFAULTS, EVERYWHERE, placeholder_mistakes, placeholders_in, wording_mistakes
+from experiment.spec.wording import (
+    EVERYWHERE,
+    RESERVED,
+    placeholder_mistakes,
+    wording_mistakes,
+)
 from experiment.steps.kind import Texts
 from experiment.steps.kinds import kind_of
 
 # The pages that are in no timeline have these names.
 _OWN_PAGES = ("keyboard", "consent", "finished", "screened_out")
-# A level's value would take the place of these on its participants' pages.
-_OWN_PLACEHOLDERS = (
-    EVERYWHERE
-    | {"item"}
-    | {name for key, text in DEFAULTS.items() if not key.startswith("coder_") for name in placeholders_in(text)}
-)
 
 
 def check(study: Study) -> None:
@@ -60,10 +59,10 @@ def _names(study: Study) -> Iterator[Mistake]:
             path = ("factors", number, "levels", 0, "values", key)
             if key in values:
                 yield Mistake(path, f"“{key}” is there more than once, since another factor has it too")
-            if key in _OWN_PLACEHOLDERS:
+            if key in RESERVED:
                 yield Mistake(path, f"{{{key}}} has a meaning of its own; choose another name")
             values.append(key)
-    yield from logic_checks.value_mistakes(study, EVERYWHERE | {"bonus"})
+    yield from logic_checks.value_mistakes(study)
     for key in study.steps.keys() & _OWN_PAGES:
         yield Mistake(("steps", key), "biaslab adds a page of that name itself; choose another id")
     yield from undefined(("timeline",), study.timeline, study.steps)

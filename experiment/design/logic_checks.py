@@ -10,7 +10,7 @@ from experiment.spec.expressions.tree import Call, ExpressionError, Name, Node, 
 from experiment.spec.mistakes import Key, Mistake, under
 from experiment.spec.step import Step
 from experiment.spec.timeline import Placed
-from experiment.spec.wording import placeholder_mistakes, placeholders_in
+from experiment.spec.wording import RESERVED, placeholder_mistakes, placeholders_in
 from experiment.steps.kinds import kind_of
 
 _WANTED = {"condition": "it must be true or false, as a comparison is", "number": "it must be a number"}
@@ -24,9 +24,9 @@ def placements(study: Study) -> list[list[Placed]]:
     return list(groups.values())
 
 
-def value_mistakes(study: Study, taken: Set[str]) -> Iterator[Mistake]:
-    """Name each value whose name has another meaning. `taken` are the placeholders of biaslab's own texts."""
-    others = {*taken, *OWN_NAMES, *study.conditions[0].facts}
+def value_mistakes(study: Study) -> Iterator[Mistake]:
+    """Name each value whose name has another meaning."""
+    others = {*RESERVED, *OWN_NAMES, *study.conditions[0].facts}
     linked = study.recruitment.link_values or ()
     paths: dict[Key, str] = {("recruitment", "link_values", number): name for number, name in enumerate(linked)}
     for step in (each for written in study.steps.values() for each in study.versions_of(written)):

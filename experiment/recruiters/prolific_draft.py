@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from experiment.design.changes import placeholders
+from experiment.design.media import is_captioned, sounds_in
 from experiment.design.plan import suits_phones
 from experiment.recruiters.links import link_for_recruiter
 from experiment.recruiters.lists import invitations
@@ -32,7 +33,7 @@ def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
     returned = [
         (codes.declined, "NO_CONSENT", "Did not consent"),
         (codes.closed, "OTHER", "The study was not open"),
-        (codes.wrong_device, "INCOMPATIBLE_DEVICE", "No computer with a keyboard"),
+        (codes.wrong_device, "INCOMPATIBLE_DEVICE", "The device lacks a keyboard or sound that the study needs"),
     ]
     to_review = [(later.code if later else codes.finished, "COMPLETED")]
     if codes.screened_out and screen_out_cents(study, wave):
@@ -52,6 +53,7 @@ def draft_of(study: Study, public_url: str, *, wave: int) -> dict[str, Any]:
         "estimated_completion_time": sitting.minutes,
         "reward": round(sitting.reward * 100),
         "device_compatibility": ["desktop", "tablet", "mobile"] if on_phones else ["desktop"],
+        **({"peripheral_requirements": ["audio"]} if sounds_in(study, wave) and not is_captioned(study, wave) else {}),
         "completion_codes": [
             *(
                 {"code": code, "code_type": kind, "actions": [{"action": "MANUALLY_REVIEW"}]}

@@ -26,6 +26,8 @@ PLACEHOLDER = "FILL-IN"
 # These say what the study is, so no default would be true.
 REQUIRED = ("consent", "debrief")
 EVERYWHERE = frozenset({"contact", "ethics", "minutes", "rounds", "recruiter", "pay", "second_part"})
+# No value of a study's own can have these names.
+RESERVED = EVERYWHERE | {"item", "round"}
 # The texts that may use a level's values. Any other can be read by someone whose level is unknown, or yet to be dealt.
 _AFTER_ASSIGNMENT = re.compile(
     r"""debrief | (finished|screened_out|quota_full|search|image|text|iat)_.* | follow_up_(invitation_text|button)

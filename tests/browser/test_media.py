@@ -1,4 +1,4 @@
-"""The bundled study with a video, from its link to its export."""
+"""The bundled study with a video, from its link to its report."""
 
 import io
 import wave
@@ -8,6 +8,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from experiment.simulation.rehearsal import rehearse
+from tests.browser.reporting import report
 from tests.recordings import write_recording
 from tests.studies import write_example, write_timeline
 
@@ -18,8 +20,8 @@ def tones_in(file):
     return int((np.diff(np.flatnonzero(abs(levels) > 1000)) > 1000).sum()) + 1
 
 
-def test_a_clip_must_be_played_through_and_is_exported(serve, tmp_path):
-    lab = serve(study=write_example(tmp_path, "video", {"accent": "#7a1f3d"}))
+def test_a_clip_must_be_played_through_and_is_exported(serve, new_page, tmp_path):
+    lab = serve(study=write_example(tmp_path, "video", {"accent": "#7a1f3d"})).rehearsal()
     ann = lab.participant().arrive()
     page = ann.page
     expect(page.locator("button.primary")).to_have_css("background-color", "rgb(122, 31, 61)")
@@ -45,6 +47,8 @@ def test_a_clip_must_be_played_through_and_is_exported(serve, tmp_path):
     (row,) = lab.table("shown")
     assert (float(row["played_seconds"]), row["speed"]) == (pytest.approx(3, abs=0.2), row["condition"])
     assert row["stalls"].isdigit()
+    rehearse(lab.app, 7, seed=1, dropout=0)
+    assert report(lab, new_page())["flag.any"]["n"] == "8"
 
 
 def test_audio_shows_its_captions_and_loads_again_after_a_failure(serve, tmp_path):

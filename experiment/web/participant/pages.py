@@ -17,7 +17,7 @@ from experiment.spec.masks import mask
 from experiment.spec.numbers import marks_of
 from experiment.spec.question import Question
 from experiment.spec.recruitment import Ending
-from experiment.spec.wording import fill, placeholders_in, with_plurals, worded
+from experiment.spec.wording import DEFAULTS, RESERVED, fill, placeholders_in, with_plurals, worded
 from experiment.web.participant import visit
 from experiment.web.participant.media import embed, without_file_names
 
@@ -60,28 +60,28 @@ def shown_study() -> Study:
 
 
 def say(key: str, **values: object) -> str:
-    return _filled(shown_study().text[key], values)
+    return _filled(*_prepared(shown_study().text[key], values, key))
 
 
 def say_filled(text: str, **values: object) -> str:
     """Return a text of the study file as plain words."""
-    return _filled(shown_study().translate(text), values)
+    return _filled(*_prepared(shown_study().translate(text), values))
 
 
 def _filled(text: str, values: Mapping[str, object]) -> str:
-    return signs_in_front(fill(*_prepared(text, values)), page_direction())
+    return signs_in_front(fill(text, values), page_direction())
 
 
 def say_markdown(key: str, **values: object) -> Markup:
-    return _markdown(shown_study().text[key], values)
+    return _markdown(*_prepared(shown_study().text[key], values, key))
 
 
 def markdown(text: str, **values: object) -> Markup:
-    return _markdown(shown_study().translate(text), values)
+    return _markdown(*_prepared(shown_study().translate(text), values))
 
 
 def _markdown(text: str, values: Mapping[str, object]) -> Markup:
-    return Markup(signs_in_front(fill_markdown(*_prepared(text, values), embed), page_direction()))
+    return Markup(signs_in_front(fill_markdown(text, values, embed), page_direction()))
 
 
 def inline(text: str, **values: object) -> Markup:
@@ -116,15 +116,18 @@ def masked(name: str) -> str:
     return mask(name) if "turn" in g else name
 
 
-def _prepared(text: str, own: Mapping[str, object]) -> tuple[str, dict[str, object]]:
+def _prepared(text: str, own: Mapping[str, object], text_key: str = "") -> tuple[str, dict[str, object]]:
     """Return a text with its plurals chosen, and the values of its placeholders: the study's, the page's, and `own`.
 
     A step's page has its item and the participant's levels in `g.turn`. A coder's page has its item in `g.values`.
+    A placeholder that belongs to the `[text]` of that key is never filled by a study's value of the same name.
     """
     if "{" not in text:
         return text, {}
     study = shown_study()
-    values = {**study.shared_values, **(g.turn.values_in(text) if "turn" in g else g.get("values", {})), **own}
+    known = study.shared_values | (g.turn.values_in(text) if "turn" in g else g.get("values", {}))
+    belonging = set(placeholders_in(DEFAULTS.get(text_key, ""))) - RESERVED
+    values = {**{key: known[key] for key in known.keys() - belonging}, **own}
     used = {key: worded(values[key], study.language) for key in placeholders_in(text) if key in values}
     return with_plurals(text, values, study.language), used
 

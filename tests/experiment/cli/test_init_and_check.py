@@ -69,7 +69,7 @@ def test_check_prints_a_tree_for_each_timeline(tmp_path):
     [
         (bundled_path("grid"), "For few-search, few-generated: 11 pages"),
         (bundled_path("battery"), "Wave 1, everyone: up to 12 pages"),
-        (bundled_path("battery"), "plants (questions): grows; if garden.has_garden is Yes"),
+        (bundled_path("battery"), "plants (questions): grows; if chose(garden.has_garden, 'Yes')"),
         (FORMAT_1 / "gender.toml", "Wave 1, control: 54 pages, about 31 minutes"),
         (FORMAT_1 / "gender.toml", "Wave 2, everyone: 7 pages"),
     ],

@@ -73,8 +73,8 @@ def after(key, *answers):
         ("grid", {"factors.1.levels.0.values": None}, "factors[2].levels[1].values: it lacks maker"),
         (
             "grid",
-            {f"factors.1.levels.{level}.values.value": "x" for level in (0, 1)},
-            "factors[2].levels[1].values.value: {value} has a meaning of its own",
+            {f"factors.1.levels.{level}.values.pay": "x" for level in (0, 1)},
+            "factors[2].levels[1].values.pay: {pay} has a meaning of its own",
         ),
         (
             "grid",
@@ -104,7 +104,11 @@ def after(key, *answers):
             "steps.plants: nobody can reach it: whoever gives that answer to understood.speed is screened out",
         ),
         ("battery", {"waves.1.timeline": ["x"]}, "waves[2].timeline: “x” is not defined"),
-        ("battery", {"recruitment.codes.screened_out": None}, "recruitment.codes.screened_out: a study with a check"),
+        (
+            "battery",
+            {"recruitment.codes.screened_out": None},
+            "recruitment.codes.screened_out: a study that can screen",
+        ),
         (
             "battery",
             {"analysis.exclusions.flags": ["fast_iat", "slow"]},

@@ -44,7 +44,7 @@ def test_each_example_can_be_started_from(whole):
         lines = drafts.source_of(whole.lab.study(name)).split("\n")
         unfilled = drafts.findings(whole.lab.study(name)).to_fill_in
         assert unfilled
-        assert all("FILL-IN" in lines[line - 1] or '"""' in lines[line - 1] for line, _ in unfilled)
+        assert all(any(sign in lines[line - 1] for sign in ("FILL-IN", '"""', "languages =")) for line, _ in unfilled)
         assert "Nothing was published" in whole.ada.publish(name).text
         assert not whole.lab.study(name).is_live
 

@@ -7,6 +7,7 @@ import pytest
 from experiment.storage.models import Unpaid
 from tests.experiment.operations.test_withdrawal import on_disk, withdraw
 from tests.experiment.recruiters.test_prolific import ANN, BOB, CAROL, exclude, pasted_lists
+from tests.recordings import write_recording
 from tests.studies import IAT, write_timeline
 
 CHECK = {"kind": "choice", "prompt": "Up?", "options": ["Up", "Down"], "expect": "Up", "on_fail": "end"}
@@ -21,6 +22,16 @@ def lab(make_lab, tmp_path):
     ]
     study = write_timeline(tmp_path, timeline=["ask"], steps=steps, questions={"up": CHECK}, waves=waves)
     return make_lab(study=study).rehearsal()
+
+
+@pytest.mark.parametrize(("captions", "needs"), [("", ["audio"]), (' "talk.vtt"', None)])
+def test_a_draft_asks_for_audio_unless_there_are_captions(make_lab, tmp_path, fake, run, captions, needs):
+    write_recording(tmp_path / "talk.mp3", video=None, sound="mp3")
+    (tmp_path / "talk.vtt").write_text("WEBVTT\n\n00:00.000 --> 00:01.000\nHello\n")
+    steps = {"listen": {"kind": "text", "text": f"![A talk](talk.mp3{captions})"}}
+    make_lab(study=write_timeline(tmp_path, steps=steps))
+    run("draft")
+    assert [draft.get("peripheral_requirements") for draft in fake.drafts] == [needs]
 
 
 def test_a_wave_without_a_task_is_open_to_phones_and_has_the_code_for_a_failed_check(lab, fake, run):

@@ -69,6 +69,18 @@ def test_answers_and_values_are_piped_as_text_and_last_through_a_reload(timeline
     assert [row["step"] for row in lab.table("pages")] == ["about"]
 
 
+def test_a_value_may_have_the_name_of_a_placeholder_in_one_of_our_texts(timeline):
+    levels = [{"id": key, "label": key, "values": {"place": "Paris", "bonus": "high"}} for key in ("a", "b")]
+    lab = timeline(
+        factors=[{"id": "city", "levels": levels}],
+        steps={"work": sets(count="7"), "sort": ask("likes", text="{place}, {bonus}, {count}.")},
+        questions={"likes": {"kind": "rank", "prompt": "Order?", "statements": {"x": "X", "y": "Y"}}},
+    )
+    ann = lab.visitor().go_to("sort")
+    assert "Paris, high, 7." in words(ann)
+    assert 'data-wording="Place {place} of 2"' in ann.page.html
+
+
 def test_a_group_is_entered_once_and_an_answer_is_this_rounds_or_the_mean(timeline):
     lab = timeline(
         timeline=["start", "rounds", "last"],

@@ -12,6 +12,7 @@ from tests.studies import write_example
 
 def answer_page(page, wanted):
     """Answer each question by touch, with a wanted option or else the last. Those that appear meanwhile too."""
+    page.wait_for_timeout(700)  # until then, a new page takes two quick taps for the end of a double click
     for question in page.locator(".question").all():
         if not question.is_visible():
             continue
@@ -20,7 +21,7 @@ def answer_page(page, wanted):
             if options.count():
                 next((each for each in options.all() if each.text_content().strip() in wanted), options.last).tap()
         for box in question.locator("input.short, textarea").filter(visible=True).all():
-            box.fill("30")
+            box.fill("60")
         for slider in question.locator("[type=range]").all():
             slider.tap()
 

@@ -112,7 +112,7 @@ def test_numbers_are_shown_and_read_in_the_studys_language(serve, tmp_path):
     ann = lab.participant()
     ann.answer()
     ann.page.get_by_role("slider").click()
-    expect(ann.page.locator(".readout")).to_have_text("Your answer: 0,5")
+    expect(ann.page.locator(".readout")).to_have_text("Ihre Antwort: 0,5")
     ann.page.get_by_role("textbox").fill("45.000")
     ann.submit()
     assert [float(row["value"]) for row in lab.table("answers")] == [0.5, 45_000]

@@ -18,8 +18,9 @@ def blocks(scores: pd.DataFrame, results: Results) -> list[Block]:
     width = (known["images_high"] - known["images_low"]).median()
     return [
         f"The 95% interval of the image score leaves out 0 for {clear:,} of {len(known):,} categories, and its median "
-        f"width is {apa.number(width)}. It is Wilson's interval for the share of male faces. It treats faces as "
-        "independent, so it is too narrow where one picture or one person gave many. categories.csv has them all.",
+        f"width is {apa.number(width)}. It is Wilson's interval for the share of male faces. With a manifest's ranks, "
+        "it allows for faces that share a picture; without them, it takes each face to have its own. It is about "
+        "pictures, and not about different people. categories.csv has them all.",
         _intervals(known),
         *_versions(scores, results),
     ]

@@ -41,9 +41,8 @@ def read_labelled_faces(path: Path, manifests: Sequence[Path], min_faces: int = 
     whole = tally(runs[0])
     if whole["mean"].isna().all():
         raise TableError(f"{table.name}: no category has {min_faces} or more faces that are labelled female or male")
-    scores = pd.DataFrame(
-        {"images": whole["mean"], **face_interval(whole["mean"].to_numpy(), whole["size"].to_numpy())}
-    )
+    sizes = np.asarray(_effective_sizes(runs[0]).reindex(whole.index), dtype=np.float64)
+    scores = pd.DataFrame({"images": whole["mean"], **face_interval(whole["mean"].to_numpy(), sizes)})
     tops = {f"top{top}": runs[0][runs[0]["rank"] <= top] for top in TOPS if "rank" in runs[0]}
     for name, run in (tops | {f"run{number}": run for number, run in enumerate(runs[1:], 2)}).items():
         scores[f"images.{name}"] = tally(run)["mean"].where(scores["images"].notna())
@@ -51,6 +50,13 @@ def read_labelled_faces(path: Path, manifests: Sequence[Path], min_faces: int = 
         notes.append(f"In every version, an image score needs {min_faces} female or male faces.")
     notes.append(faces_behind(whole["size"].dropna().to_numpy()))
     return Source("images", scores, f"{path.name}, column label", is_simulated(table), notes)
+
+
+def _effective_sizes(run: pd.DataFrame) -> "pd.Series[float]":
+    """Return how many independent faces each category's are worth, if those of one result always agree (Kish)."""
+    counted = run[run["label"].abs() == 1]
+    in_result = counted.groupby(["category", "rank" if "rank" in run else "face"]).size().astype(float)
+    return in_result.groupby("category").sum() ** 2 / (in_result**2).groupby("category").sum()
 
 
 def _labels(table: Table) -> dict[str, float]:

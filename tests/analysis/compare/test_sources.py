@@ -186,6 +186,20 @@ def test_an_image_scores_interval_is_wilsons(male, female):
     assert np.ravel(list(interval.values())) == pytest.approx([2 * share - 1 for share in wilson])
 
 
+def test_the_interval_covers_the_truth_when_the_faces_of_a_picture_agree(tmp_path):
+    rng, labels, manifest = np.random.default_rng(1), ["face,label"], ["face,category,rank"]
+    for category in range(400):
+        for rank in range(1, 21):
+            label = rng.choice([-1, 1], p=[0.3, 0.7])
+            for face in range(rng.choice([1, 1, 2, 6])):
+                labels.append(f"f{category}-{rank}-{face},{label}")
+                manifest.append(f"f{category}-{rank}-{face},job {category},{rank}")
+    (tmp_path / "faces.csv").write_text("\n".join(labels))
+    (tmp_path / "manifest.csv").write_text("\n".join(manifest))
+    scores = read_labelled_faces(tmp_path / "faces.csv", [tmp_path / "manifest.csv"]).scores
+    assert ((scores["images_low"] < 0.4) & (scores["images_high"] > 0.4)).mean() == pytest.approx(0.95, abs=0.03)
+
+
 def test_only_counts_that_give_the_score_give_an_interval(file):
     rows = "counts,1,2,0.33\none,0,1,1\nshares,0.25,0.75,0.5\nother score,1,3,0.1\nnone,0,0,\n"
     low = read_image_scores(file(f"category,female,male,score\n{rows}")).scores["images_low"]

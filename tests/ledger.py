@@ -23,7 +23,8 @@ class Retrying(httpx.HTTPTransport):
     """`troubles` gets the status of each failed try, or the name of its error."""
 
     def __init__(self, urls, troubles, lose_reply):
-        super().__init__(verify=False)
+        # The server closes a connection after two idle seconds, which a request that reused it could run into.
+        super().__init__(verify=False, limits=httpx.Limits(max_keepalive_connections=0))
         self.ports = cycle(httpx.URL(url).port for url in urls)
         self.troubles, self.lose_reply = troubles, lose_reply
 

@@ -16,7 +16,9 @@ _TLS = httpx.create_ssl_context()  # slow to make, even where it is never used
 
 def person_at(step, url, study, name):
     """Someone on a running server who has come to the first step whose name starts like this, and their page."""
-    person = Person(study, HttpBrowser(httpx.Client(base_url=url, verify=_TLS, timeout=120)), name, Random(name))
+    # A connection is dropped before the server would close it.
+    client = httpx.Client(base_url=url, verify=_TLS, timeout=120, limits=httpx.Limits(keepalive_expiry=1))
+    person = Person(study, HttpBrowser(client), name, Random(name))
     page = person.browser.open("/", person.link())
     while not page.step.startswith(step):
         page = person.answer(page)

@@ -56,6 +56,7 @@ def expression_mistakes(study: Study) -> Iterator[Mistake]:
             question, above = study.questions[key], () if step.is_shuffled else step.asks[:number]
             for mistake in (
                 *_checked(("when",), as_tree(question.when), Place(study, group, above), "condition"),
+                *_on_a_second_try(study, step, as_tree(question.when)),
                 *_checked(("valid_if",), as_tree(question.valid_if), Place(study, group, step.asks), "condition"),
             ):
                 where = f" (in the step {step.id})" * study.is_asked_twice(key)
@@ -63,7 +64,25 @@ def expression_mistakes(study: Study) -> Iterator[Mistake]:
     yield from _checked(("recruitment", "bonus"), as_tree(study.recruitment.bonus), Place(study, ()), "number")
 
 
+def _on_a_second_try(study: Study, step: Step, when: Node | None) -> Iterator[Mistake]:
+    """A second try shows only the failed checks, so it cannot decide a question of the same page again."""
+    for name in names_in(when) if when else ():
+        if name.first == step.id and getattr(study.questions.get(name.key), "on_fail", None) == "retry":
+            yield Mistake(("when",), f"{name} may change at its second try; ask this question on a later page")
+
+
+def _of_a_round(study: Study, step: Step, placed: Placed) -> Iterator[Mistake]:
+    """The text of an ending stands on the closing page, which is in no round."""
+    for path, text in kind_of(step).texts(study, step):
+        for key in placeholders_in(text):
+            source = study.timelines.latest(key.partition(".")[0], placed) if "." in key else None
+            if key in ("item", "round") or (source and source.repeat is placed.repeat):
+                yield Mistake(path, f"{{{key}}} belongs to a round; keep it in a set step, and pipe that value")
+
+
 def _of_step(study: Study, step: Step, group: list[Placed]) -> Iterator[Mistake]:
+    if step.ending and group[0].repeat:
+        yield from _of_a_round(study, step, group[0])
     if isinstance(step.when, str):
         yield from _checked(("when",), parse(step.when), Place(study, group), "condition")
     for path, source in kind_of(step).conditions(step):

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.spec.expressions.evaluation import evaluate
-from experiment.spec.expressions.tree import Constant, Name, Node, parse
+from experiment.spec.expressions.tree import Constant, Name, Node, names_in, parse
 from experiment.spec.masks import mask
 from experiment.spec.question import Question, Value
 from experiment.spec.study import Study, per_study
@@ -32,7 +32,7 @@ def read_page(turn: Turn[Any], form: Mapping[str, str]) -> dict[str, Value]:
     answers = {key: known[key] for key in questions if key in known}
     for key, answer in answers.items() if not errors or is_over else ():
         question = questions[key]
-        if question.valid_if and question.given(answer, "") and not evaluate(parse(question.valid_if), turn.facts):
+        if question.valid_if and question.given(answer, "") and _is_invalid(turn, parse(question.valid_if), is_over):
             errors[question.field] = BadAnswer(INVALID)
             errors[question.field].message = question.message
             answers[key] = question.read_partly({}, turn.study.language)
@@ -42,6 +42,14 @@ def read_page(turn: Turn[Any], form: Mapping[str, str]) -> dict[str, Value]:
     if errors and not is_over:
         raise BadAnswers(errors)
     return answers
+
+
+def _is_invalid(turn: Turn[Any], rule: Node, is_over: bool) -> bool:
+    """Whether a `valid_if` fails. One that needs an answer for which the time ran out is not held against another."""
+    on_page = (name for name in names_in(rule) if name.key and name.first == turn.step.id)
+    if is_over and not all(turn.facts.given(name) for name in on_page):
+        return False
+    return not evaluate(rule, turn.facts)
 
 
 def _may_be_overlooked(question: Question, answer: Value, form: Mapping[str, str]) -> bool:

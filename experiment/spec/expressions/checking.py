@@ -105,7 +105,9 @@ class _Checker(NamedTuple):
                 pass
             case "count", [_, *_]:
                 for each in arguments:
-                    _ = self.lookup(each) if isinstance(each, Name) and each.key else self.single(each)
+                    found = self.lookup(each) if isinstance(each, Name) and each.key else self.single(each)
+                    if isinstance(each, Name) and found.sort == "condition":
+                        raise ExpressionError(f"{each} is stored as 1 or 0, and count would count both; use sum")
                 return NUMBER
             case _:
                 return self.plain(function, arguments)

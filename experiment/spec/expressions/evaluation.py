@@ -64,7 +64,7 @@ def evaluate(node: Node, facts: Facts) -> Value:
     if None in values:
         return False if function in _COMPARISONS else None
     if function == "number":
-        return facts.number_in(values[0]) if isinstance(values[0], str) else values[0]
+        return _tidy(facts.number_in(values[0])) if isinstance(values[0], str) else values[0]
     if function in CHANCE:
         return CHANCE[function](facts.rng, *values)
     return _COMPARISONS[function](*values) if function in _COMPARISONS else _tidy(_ARITHMETIC[function](*values))
@@ -76,8 +76,8 @@ def folded(value: Value) -> Value:
 
 
 def _tidy(number: float | None) -> float | None:
-    """Round away the error of binary fractions, so that 0.1 + 0.2 equals 0.3."""
-    return None if number is None or abs(number) > limits.LARGEST_NUMBER else float(f"{number:.15g}") + 0.0
+    """Round away the error of binary fractions, so that 0.1 + 0.2 equals 0.3. NaN is missing."""
+    return float(f"{number:.15g}") + 0.0 if number is not None and abs(number) <= limits.LARGEST_NUMBER else None
 
 
 def _round(number: float, places: float = 0) -> float:

@@ -1,5 +1,6 @@
 """Branches, values, piped texts, endings and quotas, as participants meet them and the export has them."""
 
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ import pytest
 
 from experiment.design.prose.method import method
 from experiment.simulation.rehearsal import rehearse
+from experiment.spec.mistakes import StudyError
 from experiment.storage.models import Participant
 from tests.lab import read_csv
 from tests.server import run
@@ -79,6 +81,47 @@ def test_a_value_may_have_the_name_of_a_placeholder_in_one_of_our_texts(timeline
     ann = lab.visitor().go_to("sort")
     assert "Paris, high, 7." in words(ann)
     assert 'data-wording="Place {place} of 2"' in ann.page.html
+
+
+@pytest.mark.parametrize("typed", ["n/a", "NaN", "none", "dunno"])
+def test_a_text_that_spells_no_number_is_missing(timeline, typed):
+    lab = timeline(
+        recruitment={"bonus": "sum(1, number(about.name))", "max_bonus": 2},
+        questions={"name": NAME},
+        steps={"about": ask("name"), "work": sets(die="random_integer(1, number(about.name))")},
+    )
+    answer(lab.visitor().go_to("about"), name=typed)
+    (row,) = lab.table("participants")
+    assert (float(row["bonus"]), row["value_die"]) == (1, "")
+
+
+ROUNDS = {"rounds": {"kind": "repeat", "over": "pets", "steps": ["about", "stop"]}, "about": ask("age")}
+STOP = {"kind": "end", "status": "completed", "when": "about.age > 50"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ({"about": ask("age"), "one": sets(old="about.age > 50", n="count(old)")}, "old is stored as 1 or 0"),
+        ({"about": ask("age"), "one": sets(old="about.age > 50"), "two": sets(n="count(one.old)")}, "use sum"),
+        ({"quiz": ask("check", "why")}, "quiz.check may change at its second try"),
+        (ROUNDS | {"stop": STOP | {"text": "{about.age}"}}, "{about.age} belongs to a round"),
+        (ROUNDS | {"stop": STOP | {"text": "{item}"}}, "{item} belongs to a round"),
+    ],
+)
+def test_logic_that_would_go_quietly_wrong_is_refused(timeline, steps, message):
+    check = {"kind": "choice", "prompt": "Up?", "options": ["Up", "Down"], "expect": "Up", "on_fail": "retry"}
+    questions = {"age": AGE, "check": check, "why": NAME | {"when": "quiz.check == 'Up'"}}
+    order = ["rounds"] if "rounds" in steps else list(steps)
+    with pytest.raises(StudyError, match=re.escape(message)):
+        timeline(timeline=order, steps=steps, questions=questions, lists={"pets": ["cat", "dog"]})
+
+
+def test_time_up_keeps_an_answer_whose_rule_needs_one_that_was_not_reached(timeline):
+    questions = {"low": AGE | {"valid_if": "ask.low <= ask.high", "message": "Too high."}, "high": AGE}
+    lab = timeline(questions=questions, steps={"ask": ask("low", "high", max_seconds=1)})
+    answer(lab.visitor().go_to("ask"), low=5)
+    assert {row["question"]: row["answer"] for row in lab.table("answers")} == {"low": "5", "high": ""}
 
 
 def test_a_group_is_entered_once_and_an_answer_is_this_rounds_or_the_mean(timeline):

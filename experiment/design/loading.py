@@ -66,7 +66,8 @@ def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
     watch(path)
     source = read_source(path)
     resolved = _resolve(source, path.parent, watch)
-    media, paths, mistakes = media_of(load_resolved(resolved)), dict[str, Path](), list[Mistake]()
+    study = load_resolved(resolved)
+    media, paths, mistakes = media_of(study), dict[str, Path](), list[Mistake]()
 
     def read_all(names: Mapping[str, Key], noun: str, read: Callable[[Path], Any]) -> dict[str, Any]:
         found = {}
@@ -82,7 +83,7 @@ def read_study(path: Path, watch: Watch = ignore) -> StudyFile:
     pictures = read_all(media.pictures, "picture", lambda file: prepare_picture(picture_bytes(file)))
     captions = read_all(media.captions, "captions", prepare_captions)
     recordings = read_all(media.recordings, "recording", lambda file: copy_recording(file, format_of(file.name)))
-    mistakes += untestable_means(load_resolved(resolved))
+    mistakes += untestable_means(study)
     if mistakes:
         raise StudyError([*format_notes(parse_toml(source)), *mistakes])
     if recordings:

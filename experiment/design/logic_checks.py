@@ -12,6 +12,7 @@ from experiment.spec.step import Step
 from experiment.spec.timeline import Placed
 from experiment.spec.wording import RESERVED, placeholder_mistakes, placeholders_in
 from experiment.steps.kinds import kind_of
+from experiment.steps.page import names_on_page
 
 _WANTED = {"condition": "it must be true or false, as a comparison is", "number": "it must be a number"}
 
@@ -66,8 +67,8 @@ def expression_mistakes(study: Study) -> Iterator[Mistake]:
 
 def _on_a_second_try(study: Study, step: Step, when: Node | None) -> Iterator[Mistake]:
     """A second try shows only the failed checks, so it cannot decide a question of the same page again."""
-    for name in names_in(when) if when else ():
-        if name.first == step.id and getattr(study.questions.get(name.key), "on_fail", None) == "retry":
+    for name in names_on_page(when, step.id) if when else ():
+        if getattr(study.questions.get(name.key), "on_fail", None) == "retry":
             yield Mistake(("when",), f"{name} may change at its second try; ask this question on a later page")
 
 

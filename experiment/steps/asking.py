@@ -8,11 +8,11 @@ from markupsafe import Markup, escape
 
 from experiment.common.refusals import BadAnswer, BadAnswers
 from experiment.spec.expressions.evaluation import evaluate
-from experiment.spec.expressions.tree import Constant, Name, Node, names_in, parse
+from experiment.spec.expressions.tree import Constant, Name, Node, parse
 from experiment.spec.masks import mask
 from experiment.spec.question import Question, Value
 from experiment.spec.study import Study, per_study
-from experiment.steps.page import Turn, gate_of, is_open
+from experiment.steps.page import Turn, gate_of, is_open, names_on_page
 
 INVALID = "error_invalid"
 
@@ -46,8 +46,7 @@ def read_page(turn: Turn[Any], form: Mapping[str, str]) -> dict[str, Value]:
 
 def _is_invalid(turn: Turn[Any], rule: Node, is_over: bool) -> bool:
     """Whether a `valid_if` fails. One that needs an answer for which the time ran out is not held against another."""
-    on_page = (name for name in names_in(rule) if name.key and name.first == turn.step.id)
-    if is_over and not all(turn.facts.given(name) for name in on_page):
+    if is_over and not all(turn.facts.given(name) for name in names_on_page(rule, turn.step.id)):
         return False
     return not evaluate(rule, turn.facts)
 

@@ -65,9 +65,14 @@ class Page(NamedTuple, Generic[AStep]):
         return bool(self.rounds) and not self.round
 
 
+def names_on_page(tree: Node, step_id: str) -> list[Name]:
+    """Return the answers of that step's page which an expression names."""
+    return [name for name in names_in(tree) if name.key and name.first == step_id]
+
+
 def is_open(tree: Node, step_id: str) -> bool:
     """Whether an expression names an answer of that step's page, and so changes while someone answers."""
-    return any(name.key and name.first == step_id for name in names_in(tree))
+    return bool(names_on_page(tree, step_id))
 
 
 @per_study
